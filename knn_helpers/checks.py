@@ -1,0 +1,160 @@
+"""Turn what a caller passed into arrays, or say which argument is wrong and why."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+def as_rows(x: ArrayLike, name: str) -> Array:
+    """Return `x` as an (n, d) array of finite real numbers, without a copy if it is one."""
+    rows = _as_array(x, name)
+    if rows.ndim != 2 or rows.shape[1] == 0:
+        raise ValueError(
+            f"{name} must have shape (rows, features) with at least one feature, not "
+            f"{rows.shape}; reshape(1, -1) makes one row, reshape(n, -1) makes n"
+        )
+    if rows.dtype.kind == "O":
+        rows = _as_numbers(rows, name)
+    if rows.dtype.kind not in "buif":
+        found = f"; row 0 starts with {rows[0, 0].item()!r}" if len(rows) else ""
+        raise ValueError(f"{name} must hold real numbers, not {rows.dtype}{found}")
+    if rows.dtype.kind == "f" and rows.size and not _is_finite(rows):
+        bad = next(i for i, row in enumerate(rows) if not _is_finite(row))
+        raise ValueError(f"{name} has NaN or infinity in row {bad}")
+    return rows
+
+
+def as_training_rows(trainX: ArrayLike) -> Array:
+    """Like `as_rows`, for a set that cannot be empty."""
+    if _as_array(trainX, "trainX").shape[:1] == (0,):
+        raise ValueError("trainX has no rows")
+    return as_rows(trainX, "trainX")
+
+
+def as_train_and_test(trainX: ArrayLike, testX: ArrayLike) -> tuple[Array, Array]:
+    """Check both sets, and put the test columns in the order of the training columns."""
+    train = as_training_rows(trainX)
+    if _as_array(testX, "testX").shape == (0,):
+        return train, train[:0]
+    test = as_rows(testX, "testX")
+    names, test_names = _column_names(trainX), _column_names(testX)
+    if names and test_names and names != test_names:
+        test = test[:, column_order(names, test_names)]
+    if test.shape[1] != train.shape[1]:
+        raise ValueError(
+            f"testX has {test.shape[1]} features from row 0 on, "
+            f"but trainX has {train.shape[1]}"
+        )
+    return train, test
+
+
+def column_order(train_names: list[Any], test_names: list[Any]) -> list[int]:
+    """Return where each training column stands among the test columns."""
+    place = {name: i for i, name in enumerate(test_names)}
+    known = set(train_names)
+    missing = [name for name in train_names if name not in place]
+    extra = [name for name in test_names if name not in known]
+    if missing or extra:
+        raise ValueError(
+            f"testX and trainX have different columns: only trainX has {missing}, "
+            f"only testX has {extra}"
+        )
+    if len(place) < len(test_names) or len(known) < len(train_names):
+        raise ValueError("testX cannot be aligned with trainX: a column name is repeated")
+    return [place[name] for name in train_names]
+
+
+def as_labels(y: ArrayLike, name: str, rows: int | None = None) -> Array:
+    """Return labels of shape (n,) or (n, 1) as a flat array; `rows` is the n expected."""
+    labels = _as_array(y, name)
+    if labels.ndim != 1 and labels.shape[1:] != (1,):
+        raise ValueError(f"{name} must have shape (n,) or (n, 1), not {labels.shape}")
+    labels = labels.ravel()
+    if rows is not None and len(labels) != rows:
+        raise ValueError(
+            f"{name} has {len(labels)} labels for {rows} rows: "
+            f"row {min(rows, len(labels))} is the first without a partner"
+        )
+    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        # numpy has turned the 1 or the NaN of a mixed list into text: look at the list.
+        _check_objects(np.asarray(y, dtype=object).ravel(), name)
+    elif labels.dtype.kind in "OT":
+        _check_objects(labels, name)
+    elif labels.dtype.kind not in "buifUS":
+        raise ValueError(f"{name} must hold strings or numbers, not {labels.dtype}")
+    elif labels.dtype.kind in "fUS":
+        missing = np.isnan(labels) if labels.dtype.kind == "f" else ~labels.astype(bool)
+        if missing.any():
+            raise ValueError(f"{name} has a missing label in row {missing.argmax()}")
+    return labels
+
+
+def shaped_like(labels: Array, trainY: ArrayLike) -> Array:
+    """Return flat `labels` as a column if `trainY` was given as one."""
+    return labels[:, None] if np.ndim(trainY) == 2 else labels
+
+
+def check_count(value: Any, name: str, most: int | None = None, least: int = 1) -> int:
+    """Return `value` as an int, if it is a whole number in the range."""
+    whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
+    if not whole or value < least or (most is not None and value > most):
+        span = f"of {least} or more" if most is None else f"from {least} to {most}"
+        raise ValueError(f"{name} must be an integer {span}, not {value!r}")
+    return int(value)
+
+
+def check_choice(value: str, name: str, choices: tuple[str, ...]) -> None:
+    """Refuse a `value` that is not among `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+
+
+def _as_array(x: Any, name: str) -> Array:
+    if np.ma.isMaskedArray(x) and x.mask.any():
+        raise ValueError(f"{name} has a masked value in row {np.nonzero(x.mask)[0][0]}")
+    if hasattr(x, "toarray"):
+        raise ValueError(f"{name} is a sparse matrix; pass {name}.toarray()")
+    try:
+        return np.asarray(x)
+    except ValueError:
+        shapes = [np.asarray(row, dtype=object).shape for row in x]
+        bad = next((i for i, shape in enumerate(shapes) if shape != shapes[0]), 0)
+        raise ValueError(f"{name} has rows of unequal widths, first at row {bad}") from None
+
+
+def _as_numbers(rows: Array, name: str) -> Array:
+    if not all(issubclass(kind, Real | np.bool_) for kind in set(map(type, rows.flat))):
+        for (row, column), value in np.ndenumerate(rows):
+            if not isinstance(value, Real | np.bool_):
+                raise ValueError(
+                    f"{name} has {value!r} in row {row}, column {column}: not a real number"
+                )
+    return rows.astype(np.float64)
+
+
+def _is_finite(x: Array) -> bool:
+    # NaN spreads to both extremes, and finding them needs no array the size of `x`.
+    return bool(np.isfinite([float(x.min()), float(x.max())]).all())
+
+
+def _check_objects(labels: Array, name: str) -> None:
+    for row, label in enumerate(labels):
+        is_text = isinstance(label, str)
+        if (
+            not (is_text or isinstance(label, Real | np.bool_))
+            or label in ("",)
+            or label != label
+        ):
+            raise ValueError(f"{name} has a missing label in row {row}: {label!r}")
+        if is_text != isinstance(labels[0], str):
+            raise ValueError(f"{name} mixes strings and numbers, first in row {row}")
+
+
+def _column_names(x: Any) -> list[Any]:
+    names = list(getattr(x, "columns", ()))
+    # A DataFrame that was given no names is numbered 0, 1, 2, ...
+    return [] if names == list(range(len(names))) else names

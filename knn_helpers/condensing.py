@@ -1,0 +1,140 @@
+"""Choose the training rows worth keeping: Wilson's editing, then Hart's condensing."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .checks import Array, as_labels, as_training_rows, check_count
+from .progress import progress
+from .search import nearest_neighbors
+from .search.exact import squared_distances
+from .voting import leave_one_out
+
+
+def remove_outliers(trainX: ArrayLike, trainY: ArrayLike, k: int = 1) -> Array:
+    """Drop each row that a vote of its k nearest other rows gets wrong.
+
+    A row is left out by index, so its duplicates still vote. A class that would lose
+    every row keeps them all.
+
+    Parameters
+    ----------
+    trainX : (nTrain, d) real numbers
+    trainY : (nTrain,) or (nTrain, 1) labels
+    k : from 1 to nTrain - 1
+
+    Returns
+    -------
+    kept : (nKept,) sorted indices into `trainX`
+    """
+    train = as_training_rows(trainX)
+    labels = as_labels(trainY, "trainY", len(train))
+    k = check_count(k, "k", max(1, len(train) - 1))
+    if len(train) == 1:
+        return np.arange(1)
+    _, codes = np.unique(labels, return_inverse=True)
+    right = leave_one_out(train, codes, k) == codes
+    wiped_out = np.bincount(codes, right) == 0
+    return np.flatnonzero(right | wiped_out[codes])
+
+
+def condensedata(
+    trainX: ArrayLike,
+    trainY: ArrayLike,
+    *,
+    edit: bool = True,
+    max_passes: int | None = None,
+    seed: int = 0,
+) -> Array:
+    """Choose prototypes: a subset of the rows on which 1-NN gets the others right.
+
+    Start from one random row, visit the rest in random order, and add each row that
+    1-NN on the prototypes so far gets wrong. Repeat until a pass adds nothing.
+
+    Parameters
+    ----------
+    trainX : (nTrain, d) real numbers
+    trainY : (nTrain,) or (nTrain, 1) labels
+    edit : whether to call `remove_outliers` first
+    max_passes : stop after this many passes; None sets no limit
+    seed : fixes the order of the visits
+
+    Returns
+    -------
+    condensedIdx : (nKept,) sorted indices into `trainX`
+    """
+    train = as_training_rows(trainX)
+    _, codes = np.unique(as_labels(trainY, "trainY", len(train)), return_inverse=True)
+    passes = len(train) if max_passes is None else check_count(max_passes, "max_passes")
+    rng = np.random.default_rng(check_count(seed, "seed", least=0))
+    order = rng.permutation(remove_outliers(train, codes) if edit else len(train))
+    with progress(None, "condensing", "prototypes") as bar:
+        store = _Store(train, codes, bar.update)
+        added = [store.add(order[0])]
+        for _ in range(passes):
+            waiting = order[~store.is_prototype[order]]
+            store.meet(waiting, added)
+            added = store.visit(waiting)
+            if not added:
+                break
+    return np.flatnonzero(store.is_prototype)
+
+
+class _Store:
+    """The prototypes, and for every row the nearest prototype that it has met.
+
+    A visit then needs no distances, only a look at that prototype's label.
+    """
+
+    def __init__(self, train: Array, codes: Array, tick: Callable[[], object]) -> None:
+        self.train, self.codes, self.tick = train, codes, tick
+        self.is_prototype = np.zeros(len(train), dtype=bool)
+        self.nearest = np.zeros(len(train), dtype=np.intp)
+        self.distance = np.full(len(train), np.inf)
+
+    def add(self, row: int) -> int:
+        self.is_prototype[row] = True
+        self.tick()
+        return row
+
+    def visit(self, rows: Array) -> list[int]:
+        """Visit `rows` in order, and return those that became prototypes.
+
+        The second half meets all the first half's new prototypes in one search. The
+        outcome is that of a row-by-row loop, but nearly all the work is matrix products.
+        """
+        wrong = self.codes[self.nearest[rows]] != self.codes[rows]
+        if not wrong.any():
+            return []
+        rows = rows[wrong.argmax() :]
+        if len(rows) > self.few:
+            early, late = np.array_split(rows, 2)
+            added = self.visit(early)
+            self.meet(late, added)
+            return added + self.visit(late)
+        added = []
+        while wrong.any():
+            added.append(self.add(rows[0]))
+            rows = rows[1:]
+            self._offer(
+                rows, added[-1], squared_distances(self.train[rows], self.train[added[-1]])
+            )
+            wrong = self.codes[self.nearest[rows]] != self.codes[rows]
+            rows = rows[wrong.argmax() :] if len(rows) else rows
+        return added
+
+    few = 128
+
+    def meet(self, rows: Array, prototypes: list[int]) -> None:
+        """Let `rows` know of some new prototypes."""
+        if prototypes:
+            new = np.sort(prototypes)
+            found, distance = nearest_neighbors(self.train[new], self.train[rows], 1)
+            self._offer(rows, new[found[:, 0]], distance[:, 0])
+
+    def _offer(self, rows: Array, prototype: Array | int, distance: Array) -> None:
+        known, known_distance = self.nearest[rows], self.distance[rows]
+        tied = (distance == known_distance) & (prototype < known)
+        self.nearest[rows] = np.where((distance < known_distance) | tied, prototype, known)
+        self.distance[rows] = np.minimum(distance, known_distance)

@@ -1,0 +1,127 @@
+"""The book's plot style, and the figures that several chapters draw."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, PowerNorm
+
+from .checks import Array
+from .prose import say
+from .scores import Confusion
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
+BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK = COLOURS
+GREY = "#777777"
+MARKERS = "o^sDvPX"
+WIDTH = 7.5  # inches: the width of the text in the report
+
+
+def use_style() -> None:
+    """Set matplotlib's defaults to the book's."""
+    plt.rcParams.update(
+        {
+            "figure.figsize": (WIDTH, 3.4),
+            "figure.dpi": 120,
+            "figure.constrained_layout.use": True,
+            "font.size": 9.5,
+            "axes.titlesize": 10,
+            "axes.prop_cycle": cycler(color=COLOURS),
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "legend.frameon": False,
+            "lines.markersize": 4.5,
+            "image.cmap": "gray_r",
+            "image.interpolation": "nearest",
+        }
+    )
+
+
+def caption(text: str) -> None:
+    """Show the current figure with `text`, in Markdown, beneath it."""
+    plt.show()
+    say("**Figure.** " + " ".join(text.split()))
+
+
+def panels(columns: int = 1, height: float = 3.2, rows: int = 1, **options: Any) -> Any:
+    """Start a figure as wide as the text, and return its axes."""
+    return plt.subplots(rows, columns, figsize=(WIDTH, height), **options)[1]
+
+
+def points(ax: Axes, x: Array, y: Array, **style: Any) -> None:
+    """Scatter (n, 2) rows, with a colour and a shape for each class 0, 1, 2, ..."""
+    for code in np.unique(y):
+        look = {"s": 16, "linewidths": 0, "marker": MARKERS[code], "color": COLOURS[code]}
+        ax.scatter(
+            x[y == code, 0], x[y == code, 1], label=f"class {code}", **(look | style)
+        )
+    ax.set(xlabel="feature 1", ylabel="feature 2", aspect="equal")
+
+
+def regions(ax: Axes, classify: Callable[[Array], Array], around: Array) -> None:
+    """Tint the plane `around` some (n, 2) rows by the class that `classify` gives it."""
+    margin = 0.06 * np.ptp(around, axis=0)
+    low, high = around.min(axis=0) - margin, around.max(axis=0) + margin
+    grid = np.stack(np.meshgrid(*np.linspace(low, high, 220).T), axis=-1)
+    ax.imshow(
+        classify(grid.reshape(-1, 2)).reshape(grid.shape[:2]),
+        extent=(low[0], high[0], low[1], high[1]),
+        origin="lower",
+        cmap=ListedColormap(COLOURS),
+        vmin=-0.5,
+        vmax=len(COLOURS) - 0.5,
+        alpha=0.2,
+    )
+
+
+def gallery(
+    images: Array,
+    titles: Sequence[object] | None = None,
+    columns: int = 10,
+    row_names: Sequence[str] = (),
+) -> None:
+    """Draw square images, flat or not, in a grid that fills row by row."""
+    rows = math.ceil(len(images) / columns)
+    cell = min(0.75, WIDTH / columns)
+    size = (cell * columns, rows * (cell + (0 if titles is None else 0.17)))
+    axes = plt.subplots(rows, columns, figsize=size, squeeze=False)[1]
+    for ax in axes.flat:
+        ax.set(xticks=[], yticks=[], frame_on=False)
+    for i, (ax, image) in enumerate(zip(axes.flat, images)):
+        ax.imshow(image.reshape(math.isqrt(image.size), -1))
+        if titles is not None:
+            ax.set_title(str(titles[i]), fontsize=8, pad=2)
+    for ax, name in zip(axes[:, 0], row_names):
+        ax.set_ylabel(name, rotation=0, ha="right", va="center")
+
+
+def confusion(ax: Axes, matrix: Confusion, most: int | None = None) -> None:
+    """Draw a confusion matrix, shading only the mistakes; `most` is the darkest count."""
+    counts, classes = matrix
+    right = np.eye(len(classes), dtype=bool)
+    mistakes = np.where(right, 0, counts)
+    shade = PowerNorm(0.6, vmin=0, vmax=most or max(1, mistakes.max()))
+    colours = plt.get_cmap("Blues").with_extremes(bad="#dddddd")
+    image = ax.imshow(np.ma.masked_array(mistakes, right), cmap=colours, norm=shade)
+    if len(classes) <= 30:
+        for i, j in np.argwhere(counts):
+            dark = shade(mistakes[i, j]) > 0.6
+            ink = "#555555" if i == j else "white" if dark else "black"
+            size = 8 if len(classes) <= 12 else 6.5
+            ax.text(j, i, counts[i, j], ha="center", va="center", color=ink, size=size)
+    else:
+        plt.colorbar(image, ax=ax, label="mistakes", shrink=0.7)
+    ticks = np.arange(0, len(classes), math.ceil(len(classes) / 30))
+    names = [str(name) for name in classes[ticks]]
+    # Class names can be a reader's own text, in which a dollar sign is not maths.
+    turn = 90 if max(map(len, names)) > 2 else 0
+    ax.set_xticks(ticks, names, parse_math=False, rotation=turn)
+    ax.set_yticks(ticks, names, parse_math=False)
+    ax.set(xlabel="predicted class", ylabel="true class")
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)

@@ -1,0 +1,68 @@
+"""Sentences and tables with computed numbers in them, for the notebooks.
+
+Whatever depends on a clock goes through `seconds`, `ratio` or `by_the_clock`. Their three
+forms are the only ones that the regression tests do not compare.
+"""
+
+import csv
+from collections.abc import Iterable, Sequence
+from inspect import cleandoc
+from pathlib import Path
+
+from IPython.display import display_markdown
+
+from .scores import error_interval
+
+
+def say(text: str) -> None:
+    """Show `text` as Markdown."""
+    display_markdown(cleandoc(text), raw=True)  # type: ignore[no-untyped-call]
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    """Show a Markdown table, with the columns of numbers aligned right."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    rules = [
+        "--:" if all(not row[i][:1].isalpha() for row in cells) else ":--"
+        for i in range(len(header))
+    ]
+    lines = [[str(name) for name in header], rules, *cells]
+    say("\n".join("| " + " | ".join(line) + " |" for line in lines))
+
+
+def save_csv(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a table to results/`name`, from where the report collects it."""
+    path = Path("results", name)
+    path.parent.mkdir(exist_ok=True)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+
+
+def error_with_interval(errors: int, n: int) -> str:
+    """Format an error rate with its 95% interval, as in "3.09% (2.77–3.45)"."""
+    low, high = error_interval(errors, n)
+    return f"{errors / n:.2%} ({100 * low:.2f}–{100 * high:.2f})"
+
+
+def p_value(p: float) -> str:
+    """Format a p-value, as in "p = 0.31" or "p < 0.001"."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.{2 if p >= 0.01 else 3}f}"
+
+
+def seconds(time: float) -> str:
+    """Format a measured time, as in "1.23 s" or "45.6 ms"."""
+    return f"{_rounded(time)}\u00a0s" if time >= 1 else f"{_rounded(1000 * time)}\u00a0ms"
+
+
+def ratio(value: float) -> str:
+    """Format a ratio of measured times, as in "4.20×"."""
+    return f"{_rounded(value)}×"
+
+
+def by_the_clock(text: str) -> str:
+    """Mark a conclusion drawn from measured times. `text` has no asterisks."""
+    return f"*{text}* (timed)"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"

@@ -1,0 +1,55 @@
+"""Bring each notebook pair into step, and store freshly executed outputs.
+
+    python tools/refresh.py          every chapter
+    python tools/refresh.py 02 05    the chapters whose names start so
+
+Where the two files of a pair differ, the one saved last wins.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import jupytext
+import nbformat
+from nbclient import NotebookClient
+
+NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+PAIRING = {"notebook_metadata_filter": "-all", "cell_metadata_filter": "tags,-all"}
+FOLDED = {
+    "drawing": {"source_hidden": True},
+    "solution": {"source_hidden": True, "outputs_hidden": True},
+}
+
+
+def refresh(name: str) -> None:
+    script, stored = NOTEBOOKS / f"{name}.py", NOTEBOOKS / f"{name}.ipynb"
+    newest = max(filter(Path.exists, (script, stored)), key=os.path.getmtime)
+    read_at = newest.stat().st_mtime
+    notebook = jupytext.read(newest)
+    NotebookClient(notebook, kernel_name="python3", record_timing=False).execute(
+        cwd=str(NOTEBOOKS), env=os.environ | {"TQDM_DISABLE": "1"}
+    )
+    if max(p.stat().st_mtime for p in (script, stored) if p.exists()) > read_at:
+        sys.exit(f"{name} was edited while it ran, so nothing was written. Run this again.")
+    notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, "jupytext": PAIRING})
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"  # random ids would fill every diff
+        tags = cell.metadata.get("tags", [])
+        cell.metadata = {"tags": tags} if tags else {}
+        cell.metadata.update({"jupyter": FOLDED[tag] for tag in tags if tag in FOLDED})
+        if "interactive" in tags:
+            cell.outputs = []  # a widget is dead without its kernel
+    nbformat.write(notebook, stored)
+    jupytext.write(notebook, script, fmt="py:percent")
+
+
+if __name__ == "__main__":
+    chapters = sorted({path.stem for path in NOTEBOOKS.glob("[0-9][0-9]_*.*")})
+    wanted = [name for name in chapters if name.startswith(tuple(sys.argv[1:]) or "")]
+    if not wanted:
+        sys.exit(f"No such chapter. There are: {', '.join(chapters)}")
+    for name in wanted:
+        print(name, flush=True)
+        refresh(name)
