@@ -22,9 +22,11 @@ def as_rows(x: ArrayLike, name: str) -> Array:
     if rows.dtype.kind not in "buif":
         found = f"; row 0 starts with {rows[0, 0].item()!r}" if len(rows) else ""
         raise ValueError(f"{name} must hold real numbers, not {rows.dtype}{found}")
-    if rows.dtype.kind == "f" and rows.size and not _is_finite(rows):
-        bad = next(i for i, row in enumerate(rows) if not _is_finite(row))
-        raise ValueError(f"{name} has NaN or infinity in row {bad}")
+    # One quick sum is finite only if every value is. It may also just overflow.
+    if rows.dtype.kind == "f" and not np.isfinite(np.einsum("ij->", rows)):
+        bad = ~(np.isfinite(rows.min(axis=1)) & np.isfinite(rows.max(axis=1)))
+        if bad.any():
+            raise ValueError(f"{name} has NaN or infinity in row {bad.argmax()}")
     return rows
 
 
@@ -107,6 +109,25 @@ def check_count(value: Any, name: str, most: int | None = None, least: int = 1) 
     return int(value)
 
 
+def check_positive(value: Any, name: str) -> float:
+    """Return `value` as a float, if it is finite and above zero."""
+    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a number above 0, not {value!r}")
+    return float(value)
+
+
+def seeded(seed: int) -> np.random.Generator:
+    """Return the random generator for `seed`."""
+    return np.random.default_rng(check_count(seed, "seed", least=0))
+
+
+def as_classified(trainX: ArrayLike, trainY: ArrayLike) -> tuple[Array, Array, Array]:
+    """Return the training rows, their sorted classes, and each row's index into those."""
+    train = as_training_rows(trainX)
+    classes, codes = np.unique(as_labels(trainY, "trainY", len(train)), return_inverse=True)
+    return train, classes, codes
+
+
 def check_choice(value: str, name: str, choices: tuple[str, ...]) -> None:
     """Refuse a `value` that is not among `choices`."""
     if not isinstance(value, str) or value not in choices:
@@ -134,11 +155,6 @@ def _as_numbers(rows: Array, name: str) -> Array:
                     f"{name} has {value!r} in row {row}, column {column}: not a real number"
                 )
     return rows.astype(np.float64)
-
-
-def _is_finite(x: Array) -> bool:
-    # NaN spreads to both extremes, and finding them needs no array the size of `x`.
-    return bool(np.isfinite([float(x.min()), float(x.max())]).all())
 
 
 def _check_objects(labels: Array, name: str) -> None:

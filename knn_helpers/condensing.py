@@ -5,11 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import Array, as_labels, as_training_rows, check_count
+from .checks import Array, as_classified, check_count, seeded
 from .progress import progress
 from .search import nearest_neighbors
 from .search.exact import squared_distances
 from .voting import leave_one_out
+
+FEW_ROWS = 128  # for this many, a search costs more than it saves
 
 
 def remove_outliers(trainX: ArrayLike, trainY: ArrayLike, k: int = 1) -> Array:
@@ -28,12 +30,10 @@ def remove_outliers(trainX: ArrayLike, trainY: ArrayLike, k: int = 1) -> Array:
     -------
     kept : (nKept,) sorted indices into `trainX`
     """
-    train = as_training_rows(trainX)
-    labels = as_labels(trainY, "trainY", len(train))
+    train, _, codes = as_classified(trainX, trainY)
     k = check_count(k, "k", max(1, len(train) - 1))
     if len(train) == 1:
         return np.arange(1)
-    _, codes = np.unique(labels, return_inverse=True)
     right = leave_one_out(train, codes, k) == codes
     wiped_out = np.bincount(codes, right) == 0
     return np.flatnonzero(right | wiped_out[codes])
@@ -64,10 +64,9 @@ def condensedata(
     -------
     condensedIdx : (nKept,) sorted indices into `trainX`
     """
-    train = as_training_rows(trainX)
-    _, codes = np.unique(as_labels(trainY, "trainY", len(train)), return_inverse=True)
+    train, _, codes = as_classified(trainX, trainY)
     passes = len(train) if max_passes is None else check_count(max_passes, "max_passes")
-    rng = np.random.default_rng(check_count(seed, "seed", least=0))
+    rng = seeded(seed)
     order = rng.permutation(remove_outliers(train, codes) if edit else len(train))
     with progress(None, "condensing", "prototypes") as bar:
         store = _Store(train, codes, bar.update)
@@ -104,27 +103,19 @@ class _Store:
         The second half meets all the first half's new prototypes in one search. The
         outcome is that of a row-by-row loop, but nearly all the work is matrix products.
         """
-        wrong = self.codes[self.nearest[rows]] != self.codes[rows]
-        if not wrong.any():
-            return []
-        rows = rows[wrong.argmax() :]
-        if len(rows) > self.few:
-            early, late = np.array_split(rows, 2)
-            added = self.visit(early)
-            self.meet(late, added)
-            return added + self.visit(late)
-        added = []
-        while wrong.any():
-            added.append(self.add(rows[0]))
-            rows = rows[1:]
-            self._offer(
-                rows, added[-1], squared_distances(self.train[rows], self.train[added[-1]])
-            )
-            wrong = self.codes[self.nearest[rows]] != self.codes[rows]
-            rows = rows[wrong.argmax() :] if len(rows) else rows
+        added: list[int] = []
+        while (wrong := self.codes[self.nearest[rows]] != self.codes[rows]).any():
+            rows = rows[wrong.argmax() :]
+            if len(rows) > FEW_ROWS:
+                early, rows = np.array_split(rows, 2)
+                new = self.visit(early)
+                self.meet(rows, new)
+            else:
+                new, rows = [self.add(rows[0])], rows[1:]
+                distance = squared_distances(self.train[rows], self.train[new[0]])
+                self._offer(rows, new[0], distance)
+            added += new
         return added
-
-    few = 128
 
     def meet(self, rows: Array, prototypes: list[int]) -> None:
         """Let `rows` know of some new prototypes."""

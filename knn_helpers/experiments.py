@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import Array, as_labels, as_train_and_test, check_count
+from .checks import Array, as_labels, as_train_and_test, check_count, seeded
 from .condensing import condensedata
 from .progress import progress
 from .scores import accuracy
@@ -41,8 +41,7 @@ def timed(
 def subsample(rows: int, n: int, seed: int = 0) -> Array:
     """Draw n of the indices below `rows`, without replacement, and return them sorted."""
     n = check_count(n, "n", check_count(rows, "rows"))
-    rng = np.random.default_rng(check_count(seed, "seed", least=0))
-    return np.sort(rng.permutation(rows)[:n])
+    return np.sort(seeded(seed).permutation(rows)[:n])
 
 
 def run_experiments(
