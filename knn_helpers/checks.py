@@ -44,7 +44,9 @@ def as_train_and_test(trainX: ArrayLike, testX: ArrayLike) -> tuple[Array, Array
         return train, train[:0]
     test = as_rows(testX, "testX")
     names, test_names = _column_names(trainX), _column_names(testX)
-    if names and test_names and names != test_names:
+    # A DataFrame that was given no names is numbered 0, 1, 2, ..., and goes by position.
+    numbered = {all(isinstance(name, int) for name in side) for side in (names, test_names)}
+    if names and test_names and names != test_names and len(numbered) == 1:
         test = test[:, column_order(names, test_names)]
     if test.shape[1] != train.shape[1]:
         raise ValueError(
@@ -54,20 +56,28 @@ def as_train_and_test(trainX: ArrayLike, testX: ArrayLike) -> tuple[Array, Array
     return train, test
 
 
-def column_order(train_names: list[Any], test_names: list[Any]) -> list[int]:
+def column_order(
+    train_names: list[Any],
+    test_names: list[Any],
+    sides: tuple[str, str] = ("trainX", "testX"),
+) -> list[int]:
     """Return where each training column stands among the test columns."""
-    place = {name: i for i, name in enumerate(test_names)}
-    known = set(train_names)
-    missing = [name for name in train_names if name not in place]
-    extra = [name for name in test_names if name not in known]
+    if train_names == test_names:
+        return list(range(len(train_names)))
+    ours, theirs = list(map(str, train_names)), list(map(str, test_names))
+    if set(ours) != set(theirs):  # letter case counts only where it tells columns apart
+        ours, theirs = ([name.strip().lower() for name in side] for side in (ours, theirs))
+    place, known = {name: i for i, name in enumerate(theirs)}, set(ours)
+    missing = [shown for shown, name in zip(train_names, ours) if name not in place]
+    extra = [shown for shown, name in zip(test_names, theirs) if name not in known]
     if missing or extra:
+        only = [f"only {s} has {n}" for s, n in zip(sides, (missing, extra)) if n]
+        raise ValueError(f"the columns differ: {', and '.join(only)}")
+    if len(place) < len(theirs) or len(known) < len(ours):
         raise ValueError(
-            f"testX and trainX have different columns: only trainX has {missing}, "
-            f"only testX has {extra}"
+            f"{sides[1]} cannot be aligned with {sides[0]}: a name is repeated"
         )
-    if len(place) < len(test_names) or len(known) < len(train_names):
-        raise ValueError("testX cannot be aligned with trainX: a column name is repeated")
-    return [place[name] for name in train_names]
+    return [place[name] for name in ours]
 
 
 def as_labels(y: ArrayLike, name: str, rows: int | None = None) -> Array:
@@ -171,6 +181,4 @@ def _check_objects(labels: Array, name: str) -> None:
 
 
 def _column_names(x: Any) -> list[Any]:
-    names = list(getattr(x, "columns", ()))
-    # A DataFrame that was given no names is numbered 0, 1, 2, ...
-    return [] if names == list(range(len(names))) else names
+    return list(getattr(x, "columns", ()))

@@ -4,13 +4,13 @@ Whatever depends on a clock goes through `seconds`, `ratio` or `by_the_clock`. T
 forms are the only ones that the regression tests do not compare.
 """
 
-import csv
 from collections.abc import Iterable, Sequence
 from inspect import cleandoc
 from pathlib import Path
 
 from IPython.display import display_markdown
 
+from .files.writing import write_csv
 from .scores import error_interval
 
 
@@ -34,8 +34,7 @@ def save_csv(name: str, header: Sequence[str], rows: Iterable[Sequence[object]])
     """Write a table to results/`name`, from where the report collects it."""
     path = Path("results", name)
     path.parent.mkdir(exist_ok=True)
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([header, *rows])
+    write_csv(path, header, rows)
 
 
 def error_with_interval(errors: int, n: int) -> str:

@@ -1,0 +1,127 @@
+import gzip
+import hashlib
+import struct
+
+import numpy as np
+import pytest
+
+from knn_helpers import load_mnist, mnist_to_csv
+from knn_helpers.datasets import bundled
+
+SHA256 = {
+    "letter-recognition.data": "2b89f3602cf768d3c8355267d2f13f2417809e101fc2b5ceee10db19a60de6e2",
+    "train-images-idx3-ubyte": "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db",
+    "train-labels-idx1-ubyte": "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
+    "t10k-images-idx3-ubyte": "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
+    "t10k-labels-idx1-ubyte": "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
+}
+IDX_NAMES = list(SHA256)[1:]
+
+
+@pytest.mark.parametrize("name", SHA256)
+def test_checksums(name):
+    (path,) = bundled("data").rglob(f"{name}*")
+    raw = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    assert hashlib.sha256(raw).hexdigest() == SHA256[name]
+
+
+def test_the_splits(letters, mnist):
+    assert [a.shape for a in letters] == [(15000, 16), (15000,), (5000, 16), (5000,)]
+    assert [a.shape for a in mnist] == [(60000, 784), (60000,), (10000, 784), (10000,)]
+    assert "".join(letters.train_y[:5]) == "TIDNG" and mnist.train_x.dtype == np.uint8
+
+
+def assert_same(found, expected):
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+def test_idx_to_csv_and_back(tmp_path, mnist):
+    mnist_to_csv(tmp_path / "new")
+    assert_same(load_mnist(tmp_path / "new"), mnist)
+    with open(tmp_path / "new" / "mnist_test.csv") as file:
+        assert file.readline() == ",".join(map(str, [7, *mnist.test_x[0]])) + "\n"
+
+
+def test_someone_elses_csv_is_not_replaced(tmp_path):
+    (tmp_path / "mnist_test.csv").write_text("mine")
+    with pytest.raises(ValueError, match="already has a different"):
+        mnist_to_csv(tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.fixture
+def few(mnist):
+    return [array[:12] for array in mnist]
+
+
+def write_idx(folder, arrays, rename=str, pack=bytes):
+    for name, array in zip(IDX_NAMES, arrays):
+        shape = (len(array), 28, 28) if array.ndim == 2 else array.shape
+        head = bytes([0, 0, 8, len(shape)]) + struct.pack(f">{len(shape)}I", *shape)
+        (folder / rename(name)).write_bytes(pack(head + array.tobytes()))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    "rename", [str, str.upper, lambda n: n + ".gz", lambda n: n.replace("-idx", ".idx")]
+)
+def test_idx_under_any_name(tmp_path, few, rename, pack):
+    write_idx(tmp_path, few, rename, pack)
+    assert_same(load_mnist(tmp_path), few)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda raw: b"<!DOCTYPE html><h1>403</h1>", "an HTML page"),
+        (lambda raw: b"", "is empty"),
+        (lambda raw: raw[:9], "cut off inside its header"),
+        (lambda raw: raw[:-1], "cut off: its header promises 9,408 values"),
+        (lambda raw: gzip.compress(raw)[:-30], "cut off: its gzip stream"),
+        (lambda raw: raw[:4] + b"\xff" * 12 + raw[16:], "promises 79,228,162"),
+        (lambda raw: b"\0\0\x08\x01" + raw[4:], "1 axes, not 3"),
+        (lambda raw: b"5,0,0,0", "not an IDX file"),
+    ],
+)
+def test_a_bad_idx_file_says_what_it_is(tmp_path, few, spoil, message):
+    write_idx(tmp_path, few)
+    path = tmp_path / IDX_NAMES[2]
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(ValueError, match=f"t10k-images.*{message}"):
+        load_mnist(tmp_path)
+
+
+def test_a_missing_file_is_named(tmp_path, few):
+    write_idx(tmp_path, few[:3])
+    with pytest.raises(ValueError, match="lacks t10k-labels-idx1-ubyte"):
+        load_mnist(tmp_path)
+
+
+def write_csv(path, columns, header, end=""):
+    lines = [*([header] if header else []), *np.column_stack(columns)]
+    path.write_text("".join(",".join(map(str, cells)) + end + "\n" for cells in lines))
+
+
+@pytest.mark.parametrize("end", ["", ","])
+@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize(
+    "header",
+    [
+        [],
+        ["label", *(f"pixel{i}" for i in range(784))],
+        ["label", *(f"{i}x{j}" for i in range(1, 29) for j in range(1, 29))],
+    ],
+)
+def test_csv_in_its_public_forms(tmp_path, few, header, labelled, end):
+    skip = 0 if labelled else 1
+    write_csv(tmp_path / "mnist_train.csv", [few[1], few[0]], header, end)
+    write_csv(tmp_path / "mnist_test.csv", [few[3], few[2]][skip:], header[skip:], end)
+    assert_same(load_mnist(tmp_path), [*few[:3], few[3] if labelled else None])
+
+
+def test_a_pixel_that_is_no_byte_is_refused(tmp_path, few):
+    write_csv(tmp_path / "mnist_train.csv", [few[1], few[0]], [])
+    write_csv(tmp_path / "mnist_test.csv", [few[3], few[2] + np.int64(256)], [])
+    with pytest.raises(ValueError, match="mnist_test.csv has 256.0 in data row 1"):
+        load_mnist(tmp_path)

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+import knn_helpers as knn
+
+
+def test_a_column_and_a_flat_list_score_alike():
+    assert knn.accuracy([[0], [1]], [0, 1]) == 1
+    assert knn.accuracy([0, 1, 1, 1], [[0], [1], [0], [1]]) == 0.75
+
+
+def test_confusion_has_the_truth_in_its_rows():
+    counts, classes = knn.confusion_matrix(["b", "b", "c"], ["a", "b", "a"])
+    assert list(classes) == ["a", "b", "c"]
+    assert counts.tolist() == [[0, 1, 1], [0, 1, 0], [0, 0, 0]]
+
+
+@given(st.integers(0, 500), st.integers(1, 10_000), st.sampled_from([0.5, 0.95, 0.999]))
+def test_the_interval_is_wilsons(errors, n, confidence):
+    errors = min(errors, n)
+    expected = binomtest(errors, n).proportion_ci(confidence, "wilson")
+    assert knn.error_interval(errors, n, confidence) == pytest.approx(tuple(expected))
+
+
+@given(st.integers(0, 3000), st.integers(0, 3000))
+def test_the_paired_test_is_a_sign_test(a, b):
+    first, second = [1] * a + [0] * b + [0, 1], [0] * a + [1] * b + [0, 1]
+    p = binomtest(a, a + b).pvalue if a + b else 1
+    assert knn.paired_test(first, second, [1] * len(first)) == (a, b, pytest.approx(p))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (
+            lambda: knn.accuracy(["1"], [1]),
+            "predicted holds strings, but truth holds numbers",
+        ),
+        (lambda: knn.accuracy([1], [1, 2]), "predicted has 1 labels for 2 rows"),
+        (lambda: knn.accuracy([], []), "truth has no rows"),
+        (lambda: knn.error_interval(0.03, 100), "errors must be an integer from 0 to 100"),
+        (lambda: knn.error_interval(3, 100, 95), "confidence"),
+        (lambda: knn.error_curve([[0]], [1], [[0]], [1], [1, 2]), "each k in ks .* 1 to 1"),
+        (lambda: knn.error_curve([[0]], [1], [[0]], [1], 1), "ks must be a list"),
+        (lambda: knn.subsample(5, 6), "n must be an integer from 1 to 5"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+def test_each_experiment_is_what_its_row_says(letters):
+    x, y, test_x, test_y = letters
+    grid = knn.run_experiments(x, y, test_x[:300], test_y[:300], [1, 3], [100, 400], seed=5)
+    assert len({run[:3] for run in grid}) == len(grid) == 8
+    for run in grid:
+        rows = knn.subsample(len(x), run.n, 5)
+        assert len(np.unique(rows)) == run.n
+        if run.algorithm == "condensed":
+            rows = rows[knn.condensedata(x[rows], y[rows], seed=5)]
+        predicted = knn.testknn(x[rows], y[rows], test_x[:300], run.k)
+        assert (run.rows_kept, run.accuracy) == (
+            len(rows),
+            (predicted == test_y[:300]).mean(),
+        )
+        assert (run.condense_seconds > 0) == (run.algorithm == "condensed")
