@@ -4,9 +4,7 @@ import os
 
 from hypothesis import settings
 
-os.environ["TQDM_DISABLE"] = (
-    "1"  # a bar shows on slow machines only, so it cannot be stored
-)
+os.environ["TQDM_DISABLE"] = "1"  # a bar shows on slow machines only, so it cannot be stored
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

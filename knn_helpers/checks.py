@@ -50,8 +50,7 @@ def as_train_and_test(trainX: ArrayLike, testX: ArrayLike) -> tuple[Array, Array
         test = test[:, column_order(names, test_names)]
     if test.shape[1] != train.shape[1]:
         raise ValueError(
-            f"testX has {test.shape[1]} features from row 0 on, "
-            f"but trainX has {train.shape[1]}"
+            f"testX has {test.shape[1]} features from row 0 on, but trainX has {train.shape[1]}"
         )
     return train, test
 
@@ -74,9 +73,7 @@ def column_order(
         only = [f"only {s} has {n}" for s, n in zip(sides, (missing, extra)) if n]
         raise ValueError(f"the columns differ: {', and '.join(only)}")
     if len(place) < len(theirs) or len(known) < len(ours):
-        raise ValueError(
-            f"{sides[1]} cannot be aligned with {sides[0]}: a name is repeated"
-        )
+        raise ValueError(f"{sides[1]} cannot be aligned with {sides[0]}: a name is repeated")
     return [place[name] for name in ours]
 
 

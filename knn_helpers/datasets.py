@@ -14,6 +14,10 @@ from .files.tables import LabelUnknown, read_table
 PIXELS = 784
 IDX_KINDS = ("images.idx3", "labels.idx1")
 LETTER_TRAINING_ROWS = 15_000
+LETTER_FEATURES = (
+    *("x-box", "y-box", "width", "high", "onpix", "x-bar", "y-bar", "x2bar"),
+    *("y2bar", "xybar", "x2ybr", "xy2br", "x-ege", "xegvy", "y-ege", "yegvx"),
+)
 
 
 def bundled(name: str) -> Path:
@@ -111,9 +115,7 @@ def _from_csv(train_file: Path, test_file: Path) -> Split:
     except LabelUnknown as unknown:
         train = read_table(train_file, label=unknown.first_column)
     if len(train.columns) != PIXELS:
-        raise ValueError(
-            f"{train_file} has {len(train.columns)} pixels a row, not {PIXELS}"
-        )
+        raise ValueError(f"{train_file} has {len(train.columns)} pixels a row, not {PIXELS}")
     test = read_table(test_file, like=train)
     arrays = []
     for path, values in zip(

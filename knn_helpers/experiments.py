@@ -75,8 +75,6 @@ def run_experiments(
                 x, y = x[kept], y[kept]
             predicted, predicting = timed(testknn, x, y, test, min(k, len(x)))
             score = accuracy(predicted, truth)
-            results.append(
-                Experiment(algorithm, k, n, len(x), score, condensing, predicting)
-            )
+            results.append(Experiment(algorithm, k, n, len(x), score, condensing, predicting))
             bar.update()
     return results

@@ -8,10 +8,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import ListedColormap, PowerNorm
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from .checks import Array
-from .prose import say
+from .prose import say, shortened
 from .scores import Confusion
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -53,13 +55,18 @@ def panels(columns: int = 1, height: float = 3.2, rows: int = 1, **options: Any)
     return plt.subplots(rows, columns, figsize=(WIDTH, height), **options)[1]
 
 
+def plain_log_labels(axis: Axis, steps: Sequence[int] = (1, 2, 5)) -> None:
+    """Label a logarithmic axis 1, 2, 5, 10, ... in place of powers of ten."""
+    axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter("{x:,g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
 def points(ax: Axes, x: Array, y: Array, **style: Any) -> None:
     """Scatter (n, 2) rows, with a colour and a shape for each class 0, 1, 2, ..."""
     for code in np.unique(y):
-        look = {"s": 16, "linewidths": 0, "marker": MARKERS[code], "color": COLOURS[code]}
-        ax.scatter(
-            x[y == code, 0], x[y == code, 1], label=f"class {code}", **(look | style)
-        )
+        look: Any = {"s": 16, "linewidths": 0, "marker": MARKERS[code], "color": COLOURS[code]}
+        ax.scatter(x[y == code, 0], x[y == code, 1], label=f"class {code}", **(look | style))
     ax.set(xlabel="feature 1", ylabel="feature 2", aspect="equal")
 
 
@@ -117,7 +124,7 @@ def confusion(ax: Axes, matrix: Confusion, most: int | None = None) -> None:
     else:
         plt.colorbar(image, ax=ax, label="mistakes", shrink=0.7)
     ticks = np.arange(0, len(classes), math.ceil(len(classes) / 30))
-    names = [str(name) for name in classes[ticks]]
+    names = [shortened(name, 20) for name in classes[ticks]]
     # Class names can be a reader's own text, in which a dollar sign is not maths.
     turn = 90 if max(map(len, names)) > 2 else 0
     ax.set_xticks(ticks, names, parse_math=False, rotation=turn)

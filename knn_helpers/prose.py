@@ -4,6 +4,7 @@ Whatever depends on a clock goes through `seconds`, `ratio` or `by_the_clock`. T
 forms are the only ones that the regression tests do not compare.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from inspect import cleandoc
 from pathlib import Path
@@ -16,18 +17,32 @@ from .scores import error_interval
 
 def say(text: str) -> None:
     """Show `text` as Markdown."""
-    display_markdown(cleandoc(text), raw=True)  # type: ignore[no-untyped-call]
+    display_markdown(cleandoc(text), raw=True)
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     """Show a Markdown table, with the columns of numbers aligned right."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    rules = [
-        "--:" if all(not row[i][:1].isalpha() for row in cells) else ":--"
-        for i in range(len(header))
+    top, *body = ([str(cell).replace("|", r"\|") for cell in row] for row in (header, *rows))
+    numeric = [
+        all(re.match(r"[-+−–\d]|p [<=]|$", row[i]) for row in body) for i in range(len(top))
     ]
-    lines = [[str(name) for name in header], rules, *cells]
-    say("\n".join("| " + " | ".join(line) + " |" for line in lines))
+    rules = ["--:" if right else ":--" for right in numeric]
+    say("\n".join("| " + " | ".join(line) + " |" for line in (top, rules, *body)))
+
+
+def literal(text: object, longest: int = 28) -> str:
+    """Quote a reader's text, such as a label, so that Markdown shows it and obeys none of it."""
+    shown = shortened(text, longest)
+    fence = "`" * (1 + max(map(len, re.findall("`+", shown)), default=0))
+    return f"{fence} {shown} {fence}" if "`" in shown else f"`{shown}`"
+
+
+def shortened(text: object, longest: int = 28) -> str:
+    """Put `text` on one line, with its middle cut out if it is too long for a table."""
+    line = " ".join(str(text).split())
+    return (
+        line if len(line) <= longest else f"{line[: longest // 2]}…{line[1 - longest // 2 :]}"
+    )
 
 
 def save_csv(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

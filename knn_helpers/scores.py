@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,6 +40,14 @@ def confusion_matrix(predicted: ArrayLike, truth: ArrayLike) -> Confusion:
     said, true = np.split(codes, 2)
     counts = np.bincount(true * len(classes) + said, minlength=len(classes) ** 2)
     return Confusion(counts.reshape(len(classes), -1), classes)
+
+
+def confused_pairs(predicted: ArrayLike, truth: ArrayLike) -> list[tuple[Any, Any, int]]:
+    """Return (class, class, mistakes either way) for each pair that is confused, worst first."""
+    counts, classes = confusion_matrix(predicted, truth)
+    both_ways, names = np.triu(counts + counts.T, 1), classes.tolist()
+    pairs = [(names[i], names[j], int(both_ways[i, j])) for i, j in np.argwhere(both_ways)]
+    return sorted(pairs, key=lambda pair: -pair[2])
 
 
 def error_interval(errors: int, n: int, confidence: float = 0.95) -> tuple[float, float]:

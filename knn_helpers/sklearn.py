@@ -52,9 +52,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, self.n_samples_seen_ = unique_labels(labels), len(rows)
         return self
 
-    def partial_fit(
-        self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None
-    ) -> Self:
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Add rows, of old or new classes; `classes` may name some that are yet to come.
 
         With `condense`, a new row is stored only if the rows stored before this call get
@@ -68,9 +66,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = unique_labels(self.classes_, labels, *promised)
         kept = np.arange(len(rows))
         if self.condense:
-            kept = kept[
-                vote(self.labels_, *nearest_neighbors(self.rows_, rows, 1)) != labels
-            ]
+            kept = kept[vote(self.labels_, *nearest_neighbors(self.rows_, rows, 1)) != labels]
         self.rows_ = np.concatenate([self.rows_, rows[kept]])
         self.labels_ = np.concatenate([self.labels_, labels[kept]])
         self.indices_ = np.concatenate([self.indices_, self.n_samples_seen_ + kept])
@@ -97,9 +93,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         shares /= shares.sum(axis=1, keepdims=True)
         winners = vote(codes, indices, distances, ties=self.ties, weights=self.weights)
         outranked = shares.argmax(axis=1) != winners
-        shares[outranked, winners[outranked]] = np.nextafter(
-            shares[outranked].max(axis=1), 1
-        )
+        shares[outranked, winners[outranked]] = np.nextafter(shares[outranked].max(axis=1), 1)
         return shares
 
     def kneighbors(

@@ -28,9 +28,7 @@ def test_letter_errors(letters):
         (False, 1, (2165, 2267), (0.908, 0.914)),
     ],
 )
-def test_letter_condensing_lies_in_the_reference_range(
-    letters, edit, passes, rows, accuracy
-):
+def test_letter_condensing_lies_in_the_reference_range(letters, edit, passes, rows, accuracy):
     x, y, test_x, test_y = letters
     kept = [knn.condensedata(x, y, edit=edit, max_passes=passes, seed=s) for s in range(4)]
     scores = [knn.accuracy(knn.testknn(x[i], y[i], test_x, 1), test_y) for i in kept]

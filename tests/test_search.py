@@ -82,9 +82,7 @@ KINDS = {
     "distant clusters": lambda rng, n, d: (
         rng.choice([0, 1e5, 1e9], (n, 1)) + rng.normal(size=(n, d))
     ),
-    "mixed scales": lambda rng, n, d: (
-        rng.normal(size=(n, d)) * 10.0 ** rng.integers(-9, 9, d)
-    ),
+    "mixed scales": lambda rng, n, d: rng.normal(size=(n, d)) * 10.0 ** rng.integers(-9, 9, d),
     "copies": lambda rng, n, d: rng.normal(size=(3, d))[rng.integers(0, 3, n)],
     "constant columns": lambda rng, n, d: flat(rng, n, d) * rng.integers(0, 2, d),
     "huge constant column": lambda rng, n, d: np.c_[flat(rng, n, d), np.full(n, 1e300)],

@@ -53,16 +53,12 @@ def test_searches_from_many_threads_agree_and_restore_blas():
     expected = nearest_neighbors(ROWS, ROWS[:400], 3)[0]
     with threadpool_limits(3), ThreadPoolExecutor(6) as pool:
         settings = blas_threads()
-        answers = list(
-            pool.map(lambda _: nearest_neighbors(ROWS, ROWS[:400], 3), range(18))
-        )
+        answers = list(pool.map(lambda _: nearest_neighbors(ROWS, ROWS[:400], 3), range(18)))
         assert blas_threads() == settings
     assert all((indices == expected).all() for indices, _ in answers)
 
 
-@pytest.mark.skipif(
-    not hasattr(os, "sysconf"), reason="Windows refuses the allocation itself"
-)
+@pytest.mark.skipif(not hasattr(os, "sysconf"), reason="Windows refuses the allocation itself")
 def test_a_result_too_large_for_memory_is_refused_with_its_size():
     rows = np.zeros((2_000_000, 1), dtype=np.uint8)
     with pytest.raises(ValueError, match=r"k=2000000 .* 64,000\.0 GB"):

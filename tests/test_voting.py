@@ -99,9 +99,7 @@ def test_labels_come_back_as_given(labels):
 @pytest.mark.parametrize("nothing", [[], np.empty((0, 1))])
 def test_no_test_rows(nothing):
     assert testknn(*line("0a 1b"), nothing, 2).shape == (0,)
-    assert [part.shape for part in nearest_neighbors([[0], [1]], nothing, 2)] == [
-        (0, 2)
-    ] * 2
+    assert [part.shape for part in nearest_neighbors([[0], [1]], nothing, 2)] == [(0, 2)] * 2
 
 
 def test_a_changed_row_counts_in_the_next_call():

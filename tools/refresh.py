@@ -12,13 +12,14 @@ from pathlib import Path
 
 import jupytext
 import nbformat
-from nbclient import NotebookClient
+
+from knn_helpers.report.chapters import execute
 
 NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 PAIRING = {"notebook_metadata_filter": "-all", "cell_metadata_filter": "tags,-all"}
 FOLDED = {
-    "drawing": {"source_hidden": True},
+    "folded": {"source_hidden": True},
     "solution": {"source_hidden": True, "outputs_hidden": True},
 }
 
@@ -28,9 +29,7 @@ def refresh(name: str) -> None:
     newest = max(filter(Path.exists, (script, stored)), key=os.path.getmtime)
     read_at = newest.stat().st_mtime
     notebook = jupytext.read(newest)
-    NotebookClient(notebook, kernel_name="python3", record_timing=False).execute(
-        cwd=str(NOTEBOOKS), env=os.environ | {"TQDM_DISABLE": "1"}
-    )
+    execute(name, notebook, NOTEBOOKS)
     if max(p.stat().st_mtime for p in (script, stored) if p.exists()) > read_at:
         sys.exit(f"{name} was edited while it ran, so nothing was written. Run this again.")
     notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, "jupytext": PAIRING})
@@ -38,7 +37,8 @@ def refresh(name: str) -> None:
         cell.id = f"cell-{number}"  # random ids would fill every diff
         tags = cell.metadata.get("tags", [])
         cell.metadata = {"tags": tags} if tags else {}
-        cell.metadata.update({"jupyter": FOLDED[tag] for tag in tags if tag in FOLDED})
+        for tag in FOLDED.keys() & tags:
+            cell.metadata["jupyter"] = FOLDED[tag]
         if "interactive" in tags:
             cell.outputs = []  # a widget is dead without its kernel
     nbformat.write(notebook, stored)
@@ -52,4 +52,7 @@ if __name__ == "__main__":
         sys.exit(f"No such chapter. There are: {', '.join(chapters)}")
     for name in wanted:
         print(name, flush=True)
-        refresh(name)
+        try:
+            refresh(name)
+        except ValueError as error:
+            sys.exit(str(error))

@@ -66,7 +66,7 @@ def numbers(text: Text, layout: Layout, frame: pd.DataFrame, features: list[int]
     finite = np.isfinite(x)
     if not finite.all():
         row, place = np.unravel_index(finite.argmin(), x.shape)
-        _refuse(text, layout, frame.index[row], features[place], "is not a number")
+        _refuse(text, layout, frame.index[int(row)], features[place], "is not a number")
     return x
 
 
@@ -76,9 +76,7 @@ def _as_number(cell: object, decimal: str) -> float:
     cell = cell.strip().replace("\u2212", "-")
     other_mark = "." if decimal == "," else ","
     return (
-        float(cell.replace(",", "."))
-        if is_number(cell) and other_mark not in cell
-        else np.nan
+        float(cell.replace(",", ".")) if is_number(cell) and other_mark not in cell else np.nan
     )
 
 
@@ -87,15 +85,10 @@ def labels(text: Text, layout: Layout, frame: pd.DataFrame, column: int) -> Arra
     codes, found = pd.factorize(frame[column].fillna(""))
     typed = [unguarded(cell.strip()) for cell in found]
     if "" in typed:
-        row = frame.index[np.argmax(codes == typed.index(""))]
+        row = frame.index[int(np.argmax(codes == typed.index("")))]
         _refuse(text, layout, row, column, "is empty")
-    if (
-        typed[codes[-1]].lower() in ("total", "totals", "sum")
-        and codes[-1] not in codes[:-1]
-    ):
-        _refuse(
-            text, layout, frame.index[-1], column, "looks like a line of totals; delete it"
-        )
+    if typed[codes[-1]].lower() in ("total", "totals", "sum") and codes[-1] not in codes[:-1]:
+        _refuse(text, layout, frame.index[-1], column, "looks like a line of totals; delete it")
     # Labels become numbers only if they would be written as they were typed: 007 is text.
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", cell) for cell in typed):
         return np.array(list(map(int, typed)))[codes]
@@ -110,9 +103,9 @@ def labels(text: Text, layout: Layout, frame: pd.DataFrame, column: int) -> Arra
     ]
 
 
-def _refuse(text: Text, layout: Layout, row: object, column: int, why: str) -> NoReturn:
+def _refuse(text: Text, layout: Layout, row: Any, column: int, why: str) -> NoReturn:
     rows = (found for found in text.rows(text.separator) if found[0] > layout.lines_above)
-    line, cells = next(islice(rows, int(str(row)), None))
+    line, cells = next(islice(rows, row, None))
     cell = cells[column] if column < len(cells) else ""
     if cell:
         cause = f"{cell[:40]!r} {why}"

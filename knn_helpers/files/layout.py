@@ -11,9 +11,7 @@ LABEL_NAMES = ("label", "class", "target", "y")
 MISSING = ("", "na", "n/a", "nan", "null", "?", "-", "#n/a", "inf", "-inf")
 LIKE_A_NUMBER = re.compile(r"[-+$€£]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?[%€]?")
 ALWAYS_AN_INDEX = re.compile(r"|unnamed: \d+|id|rownames|row\.names")
-PERHAPS_AN_INDEX = re.compile(
-    r"#|(index|idx|row|line|no|nr|num)\.?|row[ _]?(id|no|num|number)"
-)
+PERHAPS_AN_INDEX = re.compile(r"#|(index|idx|row|line|no|nr|num)\.?|row[ _]?(id|no|num|number)")
 
 
 class Layout:
@@ -62,9 +60,7 @@ class Layout:
     def named(self, name: str) -> list[int]:
         """Return the columns called `name`, in any letter case if none has it exactly."""
         exact = [i for i in self.used if self.name(i) == name]
-        return exact or [
-            i for i in self.used if self.name(i).lower() == name.strip().lower()
-        ]
+        return exact or [i for i in self.used if self.name(i).lower() == name.strip().lower()]
 
     def is_index(self, column: int, least_rows: int) -> bool:
         """Say whether a column numbers or names the rows, and so measures nothing."""
@@ -84,9 +80,7 @@ class Layout:
     def _numeric_columns(self) -> list[int]:
         def mostly_numbers(cells: list[str]) -> bool:
             given = [cell for cell in cells if cell.lower() not in MISSING]
-            return (
-                2 * sum(bool(LIKE_A_NUMBER.fullmatch(c)) for c in given) >= len(given) > 0
-            )
+            return 2 * sum(bool(LIKE_A_NUMBER.fullmatch(c)) for c in given) >= len(given) > 0
 
         return [i for i in range(self.width) if mostly_numbers(self.cells(i))]
 
@@ -105,11 +99,7 @@ class Layout:
         if any(i not in numeric and first[i] in self.cells(i) for i in words):
             return False  # it has a label that comes again
         above = [first[i] for i in numeric if first[i].lower() not in MISSING]
-        if (
-            words
-            and not any(map(LIKE_A_NUMBER.fullmatch, above))
-            and (above or not numeric)
-        ):
+        if words and not any(map(LIKE_A_NUMBER.fullmatch, above)) and (above or not numeric):
             return True
         for i in words:
             name = first[i].lower()

@@ -60,9 +60,7 @@ def read_table(
     index = _index_columns(layout, chosen, like)
     columns = [i for i in layout.used if i not in index]
     if labelled and chosen is None:
-        chosen = (
-            _label_like(layout, columns, like) if like else _guess_label(layout, columns)
-        )
+        chosen = _label_like(layout, columns, like) if like else _guess_label(layout, columns)
     features = [i for i in columns if i != chosen]
     if not features:
         raise ValueError(f"{path} has no column of features; is it a table?")
@@ -161,7 +159,5 @@ def _unnamed(like: Table, place: int) -> str:
 
 
 def _listed(layout: Layout, columns: list[int]) -> str:
-    names = [
-        f"{i}: {layout.heading(i)!r}" if layout.heading(i) else str(i) for i in columns
-    ]
+    names = [f"{i}: {layout.heading(i)!r}" if layout.heading(i) else str(i) for i in columns]
     return ", ".join(names if len(names) <= 40 else [*names[:30], "...", *names[-5:]])

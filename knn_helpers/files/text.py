@@ -34,9 +34,7 @@ class Text:
         if in_workbook:
             text = _workbook_as_csv(path, raw)
         else:  # Excel saves UTF-8, UTF-16 with a byte-order mark, or Windows-1252
-            text = (
-                UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-            )
+            text = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
         if "\0" in text:
             raise ValueError(f"{path} is a binary file, not a table")
         self.data = text.encode()
@@ -79,10 +77,7 @@ class Text:
 
     def _decimal(self) -> str:
         usual = "," if self.separator == ";" else "."
-        if (
-            self.separator != ";"
-            and (b'"' if self.separator == "," else b",") not in self.data
-        ):
+        if self.separator != ";" and (b'"' if self.separator == "," else b",") not in self.data:
             return usual
         # The first few hundred numbers with a mark decide, however late they come.
         edge = re.escape(self.separator.encode()) + rb'\n" '
@@ -112,21 +107,15 @@ def _workbook_as_csv(path: Path, raw: bytes) -> str:
     try:
         with zipfile.ZipFile(io.BytesIO(raw)) as archive:
             if "xl/workbook.xml" not in archive.namelist():
-                raise ValueError(
-                    f"{path} is a zip archive but no .xlsx workbook; unpack it"
-                )
+                raise ValueError(f"{path} is a zip archive but no .xlsx workbook; unpack it")
             if sum(part.file_size for part in archive.infolist()) > LARGEST:
                 raise ValueError(f"{path} unpacks to more than the limit of 1 GiB")
         sheets = pd.read_excel(
             io.BytesIO(raw), sheet_name=None, header=None, dtype=object, na_filter=False
         )
     except (zipfile.BadZipFile, KeyError, ParseError):
-        raise ValueError(
-            f"{path} is a cut-off or damaged workbook or zip archive"
-        ) from None
+        raise ValueError(f"{path} is a cut-off or damaged workbook or zip archive") from None
     tables = [name for name, sheet in sheets.items() if min(sheet.shape) > 1]
     if len(tables) > 1:
         raise ValueError(f"{path} has tables on the sheets {tables}; save one by itself")
-    return max(sheets.values(), key=lambda sheet: sheet.size).to_csv(
-        header=False, index=False
-    )
+    return max(sheets.values(), key=lambda sheet: sheet.size).to_csv(header=False, index=False)

@@ -20,9 +20,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 def guarded(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
-    risky = (
-        isinstance(cell, str) and FORMULA.match(cell) and not SIGNED_NUMBER.fullmatch(cell)
-    )
+    risky = isinstance(cell, str) and FORMULA.match(cell) and not SIGNED_NUMBER.fullmatch(cell)
     return f"'{cell}" if risky else cell
 
 

@@ -56,9 +56,7 @@ class Leaders:
         """Find the leaders of a lone test row by the definition alone."""
         step = max(1, 8 * CELLS_AT_ONCE // self.train.shape[1])
         parts = (self.train[i : i + step] for i in range(0, len(self.train), step))
-        measured = np.hstack(
-            list(each(lambda rows: squared_distances(rows, self.test), parts))
-        )
+        measured = np.hstack(list(each(lambda rows: squared_distances(rows, self.test), parts)))
         near = np.flatnonzero(measured <= np.partition(measured, self.k - 1)[self.k - 1])
         self.indices[0] = near[measured[near].argsort(kind="stable")[: self.k]]
         self.distances[0] = measured[self.indices[0]]

@@ -56,12 +56,8 @@ class Slab:
         if self.basis is None:
             return _cut(queries, self.block)
         leading = self.basis[:, :24]
-        parts = self.each(
-            lambda q: self._asked(q)[:, :-2] @ leading, _cut(queries, self.piece)
-        )
-        return [
-            queries[group] for group in similar_groups(np.vstack(list(parts)), self.block)
-        ]
+        parts = self.each(lambda q: self._asked(q)[:, :-2] @ leading, _cut(queries, self.piece))
+        return [queries[group] for group in similar_groups(np.vstack(list(parts)), self.block)]
 
     def search(self, queries: Array) -> int:
         """Bring the leaders of a block of queries up to date, and return its size."""

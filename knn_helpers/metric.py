@@ -1,0 +1,98 @@
+"""Change the space that a table's rows live in, so that near means alike."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .checks import Array, as_classified, as_training_rows, check_count, seeded
+from .descent import BATCH, descend, soft_neighbors
+from .search import nearest_others
+
+RIVALS = 4000  # rows from which a query may pick in each step
+MOST_DIMENSIONS = 64
+
+
+def column_scales(trainX: ArrayLike) -> Array:
+    """Return each column's standard deviation, shape (d,), or 1 where it is constant.
+
+    Divide both the training and the test rows by it. Subtracting the mean as well would
+    change no distance.
+    """
+    train = as_training_rows(trainX).astype(np.float64)
+    span = _spans(train)
+    deviation = ((train - train[0]) / span).std(axis=0) * span
+    return np.where(deviation > 0, deviation, 1)
+
+
+def learn_metric(
+    trainX: ArrayLike,
+    trainY: ArrayLike,
+    *,
+    dimensions: int | None = None,
+    steps: int = 500,
+    seed: int = 0,
+) -> Array:
+    """Learn a linear map by neighbourhood components analysis (Goldberger and others, 2004).
+
+    Each step draws a few queries and a few thousand rivals, and moves the map so that a
+    query is likelier to pick a rival of its own class. Memory is linear in the rows.
+
+    Parameters
+    ----------
+    trainX : (nTrain, d) real numbers, in any units
+    trainY : (nTrain,) or (nTrain, 1) labels, of two or more classes
+    dimensions : how many columns the mapped rows have; by default d, but at most 64
+
+    Returns
+    -------
+    matrix : (d, dimensions). Search `trainX @ matrix` with `testX @ matrix`.
+    """
+    train, classes, codes = as_classified(trainX, trainY)
+    if len(classes) < 2:
+        raise ValueError("trainY has one class, so there is nothing to learn")
+    d, rng, span = train.shape[1], seeded(seed), _spans(train)
+    wanted = min(d, MOST_DIMENSIONS) if dimensions is None else dimensions
+    wanted, steps = check_count(wanted, "dimensions", d), check_count(steps, "steps")
+    centre = train.mean(axis=0, dtype=np.float64)
+
+    def draw() -> tuple[Array, Array]:
+        rows = rng.choice(len(train), min(len(train), RIVALS), replace=False)
+        return (train[rows] - centre) / span, codes[rows]
+
+    sample = draw()[0]
+    start = np.eye(d) if wanted == d else _principal_directions(sample, wanted)
+    # Begin at the scale where a row's nearest rival is a likely pick, but not a sure one.
+    gaps = nearest_others(sample @ start, 1)[1]
+    unit = (2 / np.median(gaps[gaps > 1e-20])) ** 0.5 if (gaps > 1e-20).any() else 1.0
+
+    def gradient(matrix: Array) -> Array:
+        return nca_loss(unit * matrix, *draw(), BATCH)[1] * unit
+
+    matrix = unit * descend(start, gradient, steps, 0.2 / d**0.5, "learning a distance")
+    matrix[train.min(axis=0) == train.max(axis=0)] = 0  # a constant column taught nothing
+    return _rounded(matrix / span[:, None])
+
+
+def nca_loss(matrix: Array, rows: Array, codes: Array, queries: int) -> tuple[float, Array]:
+    """Return the soft 1-NN loss of the first `queries` rows, and its gradient by `matrix`."""
+    mapped, asking = rows @ matrix, np.arange(min(queries, len(rows)))
+    same_class = codes[asking, None] == codes
+    loss, by_queries, by_rows = soft_neighbors(mapped[asking], mapped, same_class, asking)
+    by_rows[asking] += by_queries
+    return loss, rows.T @ by_rows
+
+
+def _spans(train: Array) -> Array:
+    span = train.max(axis=0).astype(np.float64) - train.min(axis=0)
+    return np.where(span > 0, span, 1)
+
+
+def _principal_directions(sample: Array, m: int) -> Array:
+    directions = np.linalg.svd(sample, full_matrices=len(sample) < m)[2][:m].T
+    # LAPACK may return either sign, and the path of the descent depends on it.
+    return directions * np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(m)])
+
+
+def _rounded(matrix: Array) -> Array:
+    """Keep 16 bits of each row. Small integers then map with no rounding, on any processor."""
+    exponent = np.frexp(np.abs(matrix).max(axis=1, keepdims=True))[1] - 16
+    return np.ldexp(np.round(np.ldexp(matrix, -exponent)), exponent)

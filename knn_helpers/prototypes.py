@@ -1,0 +1,148 @@
+"""Fewer stored rows than condensing leaves: by dropping more, or by making new ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .checks import (
+    Array,
+    as_classified,
+    as_labels,
+    as_rows,
+    check_count,
+    check_positive,
+    seeded,
+    shaped_like,
+)
+from .descent import BATCH, descend, soft_neighbors
+from .progress import progress
+from .search import nearest_neighbors
+
+SPARES = 8  # prototypes listed for each row, in case its nearest is dropped
+ROUNDS = 10  # of k-means
+
+
+class Prototypes(NamedTuple):
+    """Made-up rows, (count, d), and their labels, for `testknn(*prototypes, testX, 1)`."""
+
+    x: Array
+    y: Array
+
+
+def reduce_prototypes(
+    trainX: ArrayLike, trainY: ArrayLike, condensedIdx: ArrayLike, *, seed: int = 0
+) -> Array:
+    """Gates's reduction: drop each prototype, in random order, that no row needs.
+
+    A prototype goes if every training row that 1-NN gets right with it is still right
+    without it. `condensedIdx` and the result are indices into `trainX`; the result is sorted.
+    """
+    train, _, codes = as_classified(trainX, trainY)
+    given = np.asarray(condensedIdx)
+    if given.ndim != 1 or given.dtype.kind not in "iu" or len(given) == 0:
+        raise ValueError("condensedIdx must be a flat list of one or more row numbers")
+    if given.min() < 0 or given.max() >= len(train):
+        raise ValueError(f"condensedIdx must hold integers from 0 to {len(train) - 1}")
+    stored, rng = np.unique(given), seeded(seed)
+    listed = stored[nearest_neighbors(train[stored], train, min(SPARES, len(stored)))[0]]
+    nearest, alive = listed[:, 0].copy(), np.isin(np.arange(len(train)), stored)
+    with progress(len(stored), "reducing", "prototypes") as bar:
+        for prototype in rng.permutation(stored):
+            bar.update()
+            if alive.sum() == 1:
+                break
+            alive[prototype] = False
+            orphans = np.flatnonzero(nearest == prototype)
+            spare = alive[listed[orphans]]
+            heirs = listed[orphans, spare.argmax(axis=1)]
+            if (lost := ~spare.any(axis=1)).any():
+                left = np.flatnonzero(alive)
+                found = nearest_neighbors(train[left], train[orphans[lost]], 1)[0]
+                heirs[lost] = left[found[:, 0]]
+            was_right = codes[orphans] == codes[prototype]
+            if (was_right & (codes[heirs] != codes[orphans])).any():
+                alive[prototype] = True
+            else:
+                nearest[orphans] = heirs
+    return np.flatnonzero(alive)
+
+
+def kmeans_prototypes(
+    trainX: ArrayLike, trainY: ArrayLike, count: int, *, seed: int = 0
+) -> Prototypes:
+    """Sum the rows up in `count` means, found by k-means within each class.
+
+    The classes get equal shares, as far as they have the rows; each gets at least one.
+    """
+    train, classes, codes = as_classified(trainX, trainY)
+    count, rng = check_count(count, "count", len(train), least=len(classes)), seeded(seed)
+    # Deal the prototypes round the table until they run out.
+    sizes = np.bincount(codes)
+    rounds = np.concatenate([np.arange(size) for size in sizes])
+    dealt_to = np.repeat(np.arange(len(classes)), sizes)[rounds.argsort(kind="stable")]
+    shares = np.bincount(dealt_to[:count])
+    means = []
+    with progress(len(classes), "k-means", "classes") as bar:
+        for code in range(len(classes)):
+            rows = train[codes == code]
+            centres = rows[rng.permutation(len(rows))[: shares[code]]].astype(np.float64)
+            for _ in range(ROUNDS):
+                owner = nearest_neighbors(centres, rows, 1)[0][:, 0]
+                for i in np.unique(owner):  # a centre that owns no row stays where it is
+                    centres[i] = rows[owner == i].mean(axis=0, dtype=np.float64)
+            means.append(centres)
+            bar.update()
+    labels = np.repeat(classes, shares)
+    return Prototypes(np.vstack(means), shaped_like(labels, trainY))
+
+
+def move_prototypes(
+    trainX: ArrayLike,
+    trainY: ArrayLike,
+    prototypes: tuple[ArrayLike, ArrayLike],
+    *,
+    sharpness: float = 4.0,
+    jitter: float = 0.5,
+    steps: int = 1000,
+    seed: int = 0,
+) -> Prototypes:
+    """Move `prototypes`, a pair of rows and labels, downhill on a soft 1-NN loss.
+
+    A training row picks a prototype with odds exp(-sharpness * squared distance), where
+    the unit is the median squared distance from a row to its nearest prototype at the
+    start. The steps raise the chance that it picks its own class. Each row is first
+    shaken by random noise, `jitter` times that typical distance long, which keeps the
+    prototypes from fitting the accidents of single rows.
+    """
+    train, classes, codes = as_classified(trainX, trainY)
+    if len(prototypes) != 2:
+        raise ValueError("prototypes must be a pair: rows and labels")
+    start = as_rows(prototypes[0], "prototypes").astype(np.float64)
+    if len(start) == 0 or start.shape[1] != train.shape[1]:
+        raise ValueError(
+            f"prototypes must have shape (count, {train.shape[1]}), not {start.shape}"
+        )
+    serves = classes[:, None] == as_labels(prototypes[1], "prototypes", len(start))
+    if not (known := serves.any(axis=0)).all():
+        raise ValueError(f"prototypes has a label in row {known.argmin()} that trainY lacks")
+    sharpness, rng = check_positive(sharpness, "sharpness"), seeded(seed)
+    gaps = nearest_neighbors(start, train[rng.permutation(len(train))[:4000]], 1)[1]
+    unit = (np.median(gaps[gaps > 0]) / sharpness) ** 0.5 if gaps.any() else 1.0
+    centre = start.mean(axis=0)
+    # The typical distance in one coordinate. If it is zero, nothing needs to move.
+    typical = (sharpness / train.shape[1]) ** 0.5 if gaps.any() else 0.0
+    if jitter != 0:
+        check_positive(jitter, "jitter, unless it is 0,")
+
+    def gradient(stored: Array) -> Array:
+        rows = rng.choice(len(train), min(len(train), BATCH), replace=False)
+        queries = (train[rows] - centre) / unit
+        if jitter:
+            queries += jitter * typical * rng.standard_normal(queries.shape)
+        return soft_neighbors(queries, stored, serves[codes[rows]])[2]
+
+    rate = 0.1 * typical
+    steps = check_count(steps, "steps")
+    moved = descend((start - centre) / unit, gradient, steps, rate, "moving prototypes")
+    return Prototypes(moved * unit + centre, np.array(prototypes[1]))
