@@ -20,10 +20,10 @@ def classify_images(
     trainY: ArrayLike,
     testX: ArrayLike,
     *,
-    sigma: float = 0.8,
+    sigma: float = 0.5,
     agree: int = 40,
-    shortlist: int = 300,
-    k: int = 5,
+    shortlist: int = 100,
+    k: int = 3,
     power: int = 8,
     shape: Shape = None,
 ) -> Array:

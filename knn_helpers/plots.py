@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.colors import ListedColormap, PowerNorm
 from matplotlib.ticker import LogLocator, NullFormatter
 
@@ -60,6 +60,15 @@ def plain_log_labels(axis: Axis, steps: Sequence[int] = (1, 2, 5)) -> None:
     axis.set_major_locator(LogLocator(subs=steps))
     axis.set_major_formatter("{x:,g}")
     axis.set_minor_formatter(NullFormatter())
+
+
+def class_ticks(axis: Axis, classes: Array) -> None:
+    """Label places 0, 1, 2, ... with the classes, or with every few of them."""
+    ticks = np.arange(0, len(classes), math.ceil(len(classes) / 30))
+    names = [shortened(name, 20) for name in classes[ticks]]
+    crowded = isinstance(axis, XAxis) and max(map(len, names)) > (2 if len(names) > 4 else 5)
+    # Class names can be a reader's own text, in which a dollar sign is not maths.
+    axis.set_ticks(ticks, names, parse_math=False, rotation=90 if crowded else 0)
 
 
 def points(ax: Axes, x: Array, y: Array, **style: Any) -> None:
@@ -119,16 +128,12 @@ def confusion(ax: Axes, matrix: Confusion, most: int | None = None) -> None:
         for i, j in np.argwhere(counts):
             dark = shade(mistakes[i, j]) > 0.6
             ink = "#555555" if i == j else "white" if dark else "black"
-            size = 8 if len(classes) <= 12 else 6.5
+            size = 8 if len(classes) <= 12 else 6.5 if counts[i, j] < 1000 else 4.5
             ax.text(j, i, counts[i, j], ha="center", va="center", color=ink, size=size)
     else:
         plt.colorbar(image, ax=ax, label="mistakes", shrink=0.7)
-    ticks = np.arange(0, len(classes), math.ceil(len(classes) / 30))
-    names = [shortened(name, 20) for name in classes[ticks]]
-    # Class names can be a reader's own text, in which a dollar sign is not maths.
-    turn = 90 if max(map(len, names)) > 2 else 0
-    ax.set_xticks(ticks, names, parse_math=False, rotation=turn)
-    ax.set_yticks(ticks, names, parse_math=False)
+    class_ticks(ax.xaxis, classes)
+    class_ticks(ax.yaxis, classes)
     ax.set(xlabel="predicted class", ylabel="true class")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

@@ -228,3 +228,15 @@ def test_written_text_is_no_formula_and_reads_back(tmp_path):
     assert list(written["'=v"]) == [-0.1] * len(labels)
     table = read_table(tmp_path / "t.csv")
     assert table.y.tolist() == labels and table.columns == ["=v"]
+
+
+@pytest.mark.parametrize("end", ["\n", ",\n", "\n\n"])
+def test_whole_numbers_of_any_size(read, end):
+    for big in (7, 40_000, 2**70):
+        table = read(f"id,k,a,b{end}1,007,-3,{big}{end}2, é,5,6{end}", "k")
+        assert table.x.tolist() == [[-3, big], [5, 6]] and table.y.tolist() == ["007", "é"]
+
+
+def test_a_late_value_in_an_empty_column_is_not_lost(read):
+    with pytest.raises(ValueError, match="line 401, column 2 .*'4' stands outside"):
+        read("a,1,\nb,2,\n" * 200 + "c,3,4\n")

@@ -19,15 +19,70 @@ OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 EXACT_FLOATS: Any = {"float_precision": "round_trip"} if OLD_PANDAS else {}
 
 
-def parse(text: Text, layout: Layout, label: int | None) -> pd.DataFrame:
-    """Return the filled rows, numbered as they come after `layout.lines_above`."""
+def read_cells(
+    text: Text, layout: Layout, features: list[int], label: int | None
+) -> tuple[Array, "pd.Series[Any]"]:
+    """Return the features as (rows, features) float64, and the label cells as they were typed.
+
+    Empty rows are left out. The index of the label cells counts the rows that come after
+    `layout.lines_above`, empty or not.
+    """
+    quick = _whole_numbers(text, layout, features, label)
+    if quick is not None:
+        return quick
+    frame = _parse(text, layout, label)
+    return _numbers(text, layout, frame, features), frame[
+        layout.width if label is None else label
+    ]
+
+
+def _whole_numbers(
+    text: Text, layout: Layout, features: list[int], label: int | None
+) -> tuple[Array, "pd.Series[Any]"] | None:
+    """Read a faultless table of small integers, such as pixels, or return None.
+
+    pandas reads a table by columns, and turning 784 of them into rows costs almost as much
+    again. numpy fills the rows directly. Whatever it cannot read is left to pandas.
+    """
+    source = _body(text, layout)
+    if text.separator == " " or text.data.find(b'"', source.tell()) >= 0:
+        return None
+    rows = text.data.count(b"\n", source.tell()) + (not text.data.endswith(b"\n"))
+    typed: list[str | None] = []
+
+    def note_label(cell: str) -> int:
+        typed.append(cell.strip() or None)
+        return 0
+
+    converters: dict[Any, Any] = {}
+    for column in set(range(layout.width)) - set(features):
+        # A column that should be empty has no entry for anything else, and so fails.
+        converters[column] = (lambda cell: 0) if column in layout.used else {"": 0}.__getitem__
+    if label is not None:
+        converters[label] = note_label
+    try:
+        cells = np.loadtxt(
+            source, np.int16, None, text.separator, converters, ndmin=2, encoding="utf-8"
+        )
+    except ValueError:
+        return None
+    if cells.shape != (rows, layout.width):
+        return None
+    return cells.take(features, axis=1).astype(np.float64), pd.Series(typed, dtype=object)
+
+
+def _body(text: Text, layout: Layout) -> io.BytesIO:
     source = io.BytesIO(text.data)
     for _ in range(layout.lines_above):
         source.readline()
+    return source
+
+
+def _parse(text: Text, layout: Layout, label: int | None) -> Any:
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
-                source,
+                _body(text, layout),
                 sep=text.separator,
                 decimal=text.decimal,
                 names=range(layout.width + 1),  # one more, for a separator that ends a line
@@ -45,28 +100,26 @@ def parse(text: Text, layout: Layout, label: int | None) -> pd.DataFrame:
         else:
             cause = "a quote is never closed, so the file may be cut off"
         raise ValueError(f"{text.path}: {cause}") from None
-    suspects = frame[frame[layout.used[0]].isna()]
-    if len(blank := suspects.index[suspects.isna().all(axis=1)]):
-        frame = frame.drop(index=blank)
+    suspects = frame[layout.used[0]].isna()
+    if suspects.any():
+        frame = frame[~(suspects & frame.isna().all(axis=1))]
     for column in sorted(set(frame.columns) - set(layout.used)):
         if (row := frame[column].first_valid_index()) is not None:
             _refuse(text, layout, row, int(column), "stands outside the table")
     return frame
 
 
-def numbers(text: Text, layout: Layout, frame: pd.DataFrame, features: list[int]) -> Array:
-    """Return the `features` columns as (rows, features) float64."""
-    for column in features:
-        if frame[column].dtype.kind not in "iuf":
-            frame[column] = [_as_number(cell, text.decimal) for cell in frame[column]]
-    x = np.empty((len(frame), len(features)))
+def _numbers(text: Text, layout: Layout, frame: Any, features: list[int]) -> Array:
     columns = [frame[column].to_numpy() for column in features]
-    for start in range(0, len(x), 1024):  # in strips, as turning a table over is slow
+    for i, column in enumerate(columns):
+        if column.dtype.kind not in "iuf":
+            columns[i] = np.array([_as_number(cell, text.decimal) for cell in column.tolist()])
+    x = np.empty((len(frame), len(features)))
+    for start in range(0, len(x), 1024):  # in strips, which stay in the cache
         x[start : start + 1024] = np.array([c[start : start + 1024] for c in columns]).T
-    finite = np.isfinite(x)
-    if not finite.all():
+    if not (finite := np.isfinite(x)).all():
         row, place = np.unravel_index(finite.argmin(), x.shape)
-        _refuse(text, layout, frame.index[int(row)], features[place], "is not a number")
+        _refuse(text, layout, frame.index[row], features[place], "is not a number")
     return x
 
 
@@ -80,15 +133,15 @@ def _as_number(cell: object, decimal: str) -> float:
     )
 
 
-def labels(text: Text, layout: Layout, frame: pd.DataFrame, column: int) -> Array:
+def labels(text: Text, layout: Layout, cells: "pd.Series[Any]", column: int) -> Array:
     """Return a column of labels: integers, floats or text."""
-    codes, found = pd.factorize(frame[column].fillna(""))
+    codes, found = pd.factorize(cells.fillna(""))
     typed = [unguarded(cell.strip()) for cell in found]
     if "" in typed:
-        row = frame.index[int(np.argmax(codes == typed.index("")))]
+        row = cells.index[int(np.argmax(codes == typed.index("")))]
         _refuse(text, layout, row, column, "is empty")
     if typed[codes[-1]].lower() in ("total", "totals", "sum") and codes[-1] not in codes[:-1]:
-        _refuse(text, layout, frame.index[-1], column, "looks like a line of totals; delete it")
+        _refuse(text, layout, cells.index[-1], column, "looks like a line of totals; delete it")
     # Labels become numbers only if they would be written as they were typed: 007 is text.
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", cell) for cell in typed):
         return np.array(list(map(int, typed)))[codes]

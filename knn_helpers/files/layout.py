@@ -1,6 +1,7 @@
 """Which lines of a table are its title and header, and what each column holds."""
 
 import re
+from collections import Counter
 from itertools import pairwise, takewhile
 from statistics import median_high
 
@@ -79,8 +80,11 @@ class Layout:
 
     def _numeric_columns(self) -> list[int]:
         def mostly_numbers(cells: list[str]) -> bool:
-            given = [cell for cell in cells if cell.lower() not in MISSING]
-            return 2 * sum(bool(LIKE_A_NUMBER.fullmatch(c)) for c in given) >= len(given) > 0
+            given = {
+                cell: n for cell, n in Counter(cells).items() if cell.lower() not in MISSING
+            }
+            numbers = sum(n for cell, n in given.items() if LIKE_A_NUMBER.fullmatch(cell))
+            return 2 * numbers >= sum(given.values()) > 0
 
         return [i for i in range(self.width) if mostly_numbers(self.cells(i))]
 

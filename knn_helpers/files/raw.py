@@ -1,6 +1,7 @@
 """The bytes of a file, unpacked; or what the file is, if it is plainly something else."""
 
 import gzip
+import io
 import re
 import zlib
 from pathlib import Path
@@ -21,24 +22,31 @@ MISTAKES = {
 
 def read_bytes(path: Path) -> bytes:
     """Return the contents of `path`, gunzipped if its first bytes say so."""
-    with path.open("rb") as file:
-        source = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-        chunks: list[bytes] = []
-        size = 0 if path.stat().st_size <= LARGEST else LARGEST + 1
-        try:
-            while (chunk := source.read(1 << 22)) and size <= LARGEST:
-                chunks.append(chunk)
-                size += len(chunk)
-        except EOFError:
-            raise ValueError(f"{path} is cut off: its gzip stream ends early") from None
-        except (gzip.BadGzipFile, zlib.error) as error:
-            raise ValueError(f"{path} is a damaged gzip file: {error}") from None
-    if size > LARGEST:
-        raise ValueError(f"{path} holds more than the limit of {LARGEST / 2**30:g} GiB")
-    raw = b"".join(chunks)
+    check_size(path, path.stat().st_size)
+    raw = path.read_bytes()
+    if raw.startswith(b"\x1f\x8b"):
+        raw = _gunzipped(path, raw)
     if not raw:
         raise ValueError(f"{path} is empty")
     for start, what in MISTAKES.items():
         if re.match(start, raw[:1000]):
             raise ValueError(f"{path} is not a data file but {what}")
     return raw
+
+
+def check_size(path: Path, size: int) -> None:
+    """Refuse a file that holds `size` bytes, if that is past the limit."""
+    if size > LARGEST:
+        raise ValueError(f"{path} holds more than the limit of {LARGEST / 2**30:g} GiB")
+
+
+def _gunzipped(path: Path, packed: bytes) -> bytes:
+    source, unpacked = gzip.GzipFile(fileobj=io.BytesIO(packed)), io.BytesIO()
+    try:
+        while unpacked.write(source.read(1 << 22)):
+            check_size(path, unpacked.tell())
+    except EOFError:
+        raise ValueError(f"{path} is cut off: its gzip stream ends early") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"{path} is a damaged gzip file: {error}") from None
+    return unpacked.getvalue()

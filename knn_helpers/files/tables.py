@@ -68,13 +68,13 @@ def read_table(
     if like:
         features = _in_order_of(like, layout, features)
 
-    frame = cells.parse(text, layout, chosen)
-    if like and chosen is not None and frame[chosen].isna().all():
+    x, typed = cells.read_cells(text, layout, features, chosen)
+    if like and chosen is not None and typed.isna().all():
         chosen = position = None  # a label column that is waiting to be filled in
     skipped = [layout.name(i) for i in index]
     return Table(
-        x=cells.numbers(text, layout, frame, features),
-        y=None if chosen is None else cells.labels(text, layout, frame, chosen),
+        x=x,
+        y=None if chosen is None else cells.labels(text, layout, typed, chosen),
         columns=like.columns if like else [layout.name(i) for i in features],
         label=None if chosen is None else layout.name(chosen),
         notes=layout.notes + [f"{name!r} was left out as row numbers." for name in skipped],

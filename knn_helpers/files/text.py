@@ -14,7 +14,7 @@ import pandas as pd
 from bs4.dammit import UnicodeDammit
 
 from .idx import UNSIGNED_BYTES
-from .raw import LARGEST, read_bytes
+from .raw import check_size, read_bytes
 
 SAMPLE = 200  # filled rows from which the shape of a table is worked out
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -108,8 +108,7 @@ def _workbook_as_csv(path: Path, raw: bytes) -> str:
         with zipfile.ZipFile(io.BytesIO(raw)) as archive:
             if "xl/workbook.xml" not in archive.namelist():
                 raise ValueError(f"{path} is a zip archive but no .xlsx workbook; unpack it")
-            if sum(part.file_size for part in archive.infolist()) > LARGEST:
-                raise ValueError(f"{path} unpacks to more than the limit of 1 GiB")
+            check_size(path, sum(part.file_size for part in archive.infolist()))
         sheets = pd.read_excel(
             io.BytesIO(raw), sheet_name=None, header=None, dtype=object, na_filter=False
         )

@@ -23,8 +23,9 @@ CAPTION = "**Figure.** "
 def write_report(book: Book, scratch: Path, out: Path) -> None:
     """Write report.html and report.pdf to `out`, keeping working files in `scratch`."""
     whole = len(book) > 1
-    text = "\n\n".join(block for name in book for block in _chapter(name, book, scratch))
     title = "Nearest neighbours, from scratch" if whole else "Nearest neighbours on your data"
+    blocks = [block for name in book for block in _chapter(name, book, scratch)]
+    text = "\n\n".join(blocks if whole else [f"# {title}", *blocks])
     common = ["--toc", "--toc-depth=2", f"--lua-filter={HERE / 'cells.lua'}"]
     common += [f"--metadata=title:{title}", f"--metadata=book:{str(whole).lower()}"]
     source = scratch / "report.md"
