@@ -31,7 +31,7 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
 
 
 def literal(text: object, longest: int = 28) -> str:
-    """Quote a reader's text, such as a label, so that Markdown shows it and obeys none of it."""
+    """Quote a reader's text, such as a label, so that Markdown obeys none of it."""
     shown = shortened(text, longest)
     fence = "`" * (1 + max(map(len, re.findall("`+", shown)), default=0))
     return f"{fence} {shown} {fence}" if "`" in shown else f"`{shown}`"

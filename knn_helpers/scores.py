@@ -43,7 +43,7 @@ def confusion_matrix(predicted: ArrayLike, truth: ArrayLike) -> Confusion:
 
 
 def confused_pairs(predicted: ArrayLike, truth: ArrayLike) -> list[tuple[Any, Any, int]]:
-    """Return (class, class, mistakes either way) for each pair that is confused, worst first."""
+    """Return (class, class, mistakes either way) for each confused pair, worst first."""
     counts, classes = confusion_matrix(predicted, truth)
     both_ways, names = np.triu(counts + counts.T, 1), classes.tolist()
     pairs = [(names[i], names[j], int(both_ways[i, j])) for i, j in np.argwhere(both_ways)]

@@ -27,7 +27,6 @@ train_x, train_y, test_x, test_y = knn.load_letters()
 # One experiment draws $N$ training rows at random without replacement, condenses them or not,
 # and labels all 5,000 test rows. The draw is seeded, so both algorithms get the same rows.
 
-
 # %%
 def experiment(algorithm, k, n, seed=0):
     rows = knn.subsample(len(train_x), n, seed)
@@ -214,7 +213,6 @@ table(
 # says what happens "with every increase" in $k$ and in $N$. A claim about every step can be
 # checked by counting steps.
 
-
 # %%
 def verdict(holds):
     """Sum up an array that says where a claim holds."""
@@ -291,7 +289,8 @@ say(f"""
 # ## What we found
 #
 # - Accuracy depends on $N$ far more than on $k$, and it is still rising at 15,000 rows.
-# - No $k$ in the grid beats $k = 1$ on the full set, and after condensing a larger $k$ is ruinous.
+# - No $k$ in the grid beats $k = 1$ on the full set, and after condensing a larger $k$ is
+#   ruinous.
 # - Condensing buys space and speed with accuracy, and it takes many queries to earn back its
 #   own running time.
 #

@@ -50,7 +50,6 @@ table(["k", *KS], [["mistakes", *counts]])
 # The usual first program takes one test row at a time: subtract it from every training row,
 # square, sum, sort. We time that on 30 rows, and check that it votes as the helper does.
 
-
 # %%
 def row_at_a_time(train, queries):
     for query in queries:
@@ -88,7 +87,6 @@ assert round(PUBLISHED[0] / errors[0]) == 3
 # There is a clue in the figures. An error rate on 10,000 images has four decimal places, and
 # every one of these has three. Perhaps they are rounded. Or perhaps there were 1,000 test
 # images, a tenth of the set. Let us take the first tenth of both sets, and try both tie rules.
-
 
 # %%
 def curve(n_train, n_test, ties):
@@ -234,8 +232,8 @@ examples = [
 names = [text for name, rows in fates.items() for text in (f"{name}\n({len(rows):,})", "")]
 plots.gallery(train_x[examples], row_names=names)
 plots.caption("""Two lines for each fate, with the first images of each digit that met it.
-    The rows that are not needed are mostly tidy. Prototypes tend to be the awkward ones, and the outliers are
-    mostly legible too, only unusual.""")
+    The rows that are not needed are mostly tidy. Prototypes tend to be the awkward ones, and
+    the outliers are mostly legible too, only unusual.""")
 per_digit = np.bincount(train_y[kept])
 say(f"""
     Condensing keeps **{len(kept):,} images**, {len(kept) / len(train_x):.1%} of the set, and

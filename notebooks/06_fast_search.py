@@ -4,9 +4,9 @@
 # *How can an exact search skip most of the distances?*
 #
 # The search that we have been calling is plain numpy. It returns exactly the neighbours that
-# the definition would, and yet on MNIST it never computes most of the distances. In this chapter
-# we climb to it from a simple loop, one rung at a time, timing each rung and checking that the
-# answers never change.
+# the definition would, and yet on MNIST it never computes most of the distances. In this
+# chapter we climb to it from a simple loop, one rung at a time, timing each rung and checking
+# that the answers never change.
 #
 # One idea carries us all the way: **a cheap estimate may rule rows out, but only the definition
 # may rule them in.**
@@ -29,7 +29,7 @@ DATA = {"Letter": knn.load_letters(), "MNIST": knn.load_mnist()}
 
 # %% tags=["folded"]
 cloud = np.random.default_rng(4).normal(size=(70, 2)) * [2.4, 0.55] + [0, 2.3]
-query = np.array([0.9, 2.0])
+query = np.array([1.9, 2.0])
 radius = np.linalg.norm(cloud - query, axis=1).min() * 1.001
 spared = abs(cloud[:, 0] - query[0]) > radius
 ax = plots.panels(height=2.9)
@@ -186,7 +186,8 @@ climb("4. threads", partial(on_two_cores, by_product), Letter=5000, MNIST=2000)
 
 # %% [markdown]
 # Do not expect much yet. Our `decide` is a Python loop over tiny arrays, and only one thread
-# can run Python at a time. The package decides a whole block at once, and there the threads pay.
+# can run Python at a time. The package decides a whole block at once, and there the threads
+# pay.
 #
 # On MNIST, these two rungs hardly matter. The time is all in the product, with its 784
 # multiplications for each pair. To go faster we must do fewer.
@@ -205,9 +206,9 @@ climb("4. threads", partial(on_two_cores, by_product), Letter=5000, MNIST=2000)
 # $$\lVert q - x \rVert^2 \ge \lVert p_q - p_x \rVert^2 +
 # \left(\lVert r_q \rVert - \lVert r_x \rVert\right)^2.$$
 #
-# The right-hand side is the squared distance between two short *sketches*, each made of a shadow
-# and one extra number. Any directions give a true bound. The tightest come from the directions
-# in which the rows spread most, their **principal components**.
+# The right-hand side is the squared distance between two short *sketches*, each made of a
+# shadow and one extra number. Any directions give a true bound. The tightest come from the
+# directions in which the rows spread most, their **principal components**.
 
 # %%
 def sketcher(train):
@@ -265,16 +266,16 @@ plots.caption("""On digits, more components leave fewer survivors, and a larger 
     since its farthest neighbour sets the bar. On noise the bound rules out nothing.""")
 table(
     ["Distances skipped on MNIST", *(f"m = {m}" for m in COMPONENTS)],
-    [(f"k = {k}", *(f"{1 - s:.2%}" for s in shares)) for k, shares in zip(KS, digits.T)],
+    [(f"k = {k}", *(f"{1 - s:.3%}" for s in shares)) for k, shares in zip(KS, digits.T)],
 )
 
 
 # %% [markdown]
-# Two practical matters remain. We do not know how far away the $k$-th neighbour is until we have
-# found it, so we first measure the rows with the lowest bounds, which gives a distance that it
-# cannot exceed. And each query has its own survivors, whereas a matrix product needs many
-# queries to share the same rows. So we put *similar* queries in groups, by cutting the set in
-# half again and again, and multiply each group with all the survivors of its members.
+# Two practical matters remain. We do not know how far away the $k$-th neighbour is until we
+# have found it, so we first measure the rows with the lowest bounds, which gives a distance
+# that it cannot exceed. And each query has its own survivors, whereas a matrix product needs
+# many queries to share the same rows. So we put *similar* queries in groups, by cutting the
+# set in half again and again, and multiply each group with all the survivors of its members.
 
 # %%
 def by_sketch(train, test, k, ceiling, each, m=64):
@@ -299,6 +300,7 @@ def by_sketch(train, test, k, ceiling, each, m=64):
 
 climb("5. shadows", partial(on_two_cores, by_sketch), MNIST=10_000)
 
+
 # %% [markdown]
 # ## The top of the ladder
 #
@@ -308,7 +310,13 @@ climb("5. shadows", partial(on_two_cores, by_sketch), MNIST=10_000)
 # queries before it commits to one, or to none.
 
 # %%
-climb("the package", lambda *job: knn.nearest_neighbors(*job)[0], Letter=5000, MNIST=10_000)
+def by_package(train, test, k):
+    return knn.nearest_neighbors(train, test, k)[0]
+
+
+with threadpool_limits(1):
+    climb("the package, one thread", by_package, Letter=5000, MNIST=10_000)
+climb("the package", by_package, Letter=5000, MNIST=10_000)
 
 # %% tags=["folded"]
 ground = ladder["1. the definition"]
@@ -331,7 +339,8 @@ table(
 
 # %% [markdown]
 # These are single runs on whatever machine executed this notebook. For repeated runs beside
-# faiss and scikit-learn, run `make bench`; the project's `docs/measurements.md` has the results.
+# faiss and scikit-learn, run `make bench`; the project's `docs/measurements.md` has the
+# results.
 #
 # ## Where shadows do not help
 #
@@ -346,8 +355,10 @@ table(
 # ## What we found
 #
 # - An exact search can be built from inexact parts, if each comes with a bound on its error.
-# - Narrow rows are limited by the passes over the table of distances, and wide rows by the product.
-# - Real images lie near a few dozen directions, and that lets a bound skip nearly every distance.
+# - Narrow rows are limited by the passes over the table of distances, and wide rows by the
+#   product.
+# - Real images lie near a few dozen directions, and that lets a bound skip nearly every
+#   distance.
 #
 # ## Exercises
 #

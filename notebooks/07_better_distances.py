@@ -3,8 +3,8 @@
 #
 # *How good does k-NN get once "near" means the right thing?*
 #
-# So far, near has meant close in a straight line, feature by feature. In this chapter we look at
-# the mistakes that this makes, and let each suggest a remedy. For digits we shall design a
+# So far, near has meant close in a straight line, feature by feature. In this chapter we look
+# at the mistakes that this makes, and let each suggest a remedy. For digits we shall design a
 # better distance by hand, and for letters we shall learn one. The voting stays much as it was.
 #
 # There will be many settings to choose, so we need a discipline. For each data set we split the
@@ -19,7 +19,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import knn_helpers as knn
 from knn_helpers import plots, timed
-from knn_helpers.datasets import LETTER_FEATURES
 from knn_helpers.metric import nca_loss
 from knn_helpers.prose import error_with_interval, p_value, say, seconds, table
 
@@ -97,11 +96,12 @@ smooth = tidy(upright, sigma)
 print("raw:", mistakes(images), " deskewed:", mistakes(upright), " tidied, by sigma:", by_sigma)
 
 # %% tags=["folded"]
+assert by_sigma[1.2] > by_sigma[0.8] > by_sigma[0.5]
 forms = [form[shown[:10]] for form in (images, upright, smooth)]
 plots.gallery(np.vstack(forms), row_names=["raw", "deskewed", "blurred"])
 plots.caption(f"""The same ten queries, deskewed and then blurred with the chosen sigma of
-    {sigma}. To us the last line looks worse. To a sum of squared differences it is much
-    clearer.""")
+    {sigma}. Deskewing does nearly all the good. It already smears the ink a little, as
+    it slides lines by fractions of a pixel, and a wider blur only does harm.""")
 
 
 # %% [markdown]
@@ -142,17 +142,18 @@ def distort(query, image, shift=2):
 # shortlist by the same distance.
 
 # %%
-shortlist, plain_distances = knn.nearest_neighbors(smooth[stored], smooth[held], 300)
+shortlist = knn.nearest_neighbors(smooth[stored], smooth[held], 300)[0]
 order, distances = knn.rerank(upright[stored], upright[held][:1], shortlist[:1])
 assert np.isclose(
     distort(upright[held][0], upright[order[0, 0]])[0], distances[0, 0], rtol=1e-4
 )
 
 # %% tags=["folded"]
-# The first validation digit that tidying leaves wrong and that distortion puts right.
-unsolved = np.flatnonzero(labels[shortlist[:, 0]] != labels[held])[:20]
-new_first = knn.rerank(upright[stored], upright[held][unsolved], shortlist[unsolved])[0][:, 0]
-case = np.argmax(labels[new_first] == labels[held][unsolved])
+# Of 60 validation digits that tidying leaves wrong, the one that distortion mends most clearly.
+unsolved = np.flatnonzero(labels[shortlist[:, 0]] != labels[held])[:60]
+order, costs = knn.rerank(upright[stored], upright[held][unsolved], shortlist[unsolved])
+new_first, lead = order[:, 0], costs[order == shortlist[unsolved, :1]] / costs[:, 0]
+case = np.argmax(lead * (labels[new_first] == labels[held][unsolved]))
 query = upright[held][unsolved[case]].reshape(28, 28)
 rivals, lines = (shortlist[unsolved[case], 0], new_first[case]), np.indices((28, 28))
 for axes, rival in zip(plots.panels(4, 4.1, rows=2), rivals):
@@ -160,8 +161,8 @@ for axes, rival in zip(plots.panels(4, 4.1, rows=2), rivals):
     cost, moves = distort(query, image)
     down, right = moves.transpose(2, 0, 1)
     warped = np.pad(image, 2)[lines[0] + down + 2, lines[1] + right + 2]
-    titles = [f"a stored {labels[rival]}", "the moves", f"warped: {cost / 1000:.0f} thousand"]
-    titles.append(f"the query, a {labels[held][unsolved[case]]}")
+    titles = [f"stored: {labels[rival]}", "the moves", f"warped, at cost {cost / 1000:.0f}k"]
+    titles.append(f"query: {labels[held][unsolved[case]]}")
     for ax, picture, title in zip(axes, (image, image, warped, query), titles):
         ax.imshow(picture, vmin=0, vmax=900 if title == "the moves" else 255)
         ax.set(title=title, xticks=[], yticks=[], frame_on=False, xlim=(3, 25), ylim=(26, 1))
@@ -202,7 +203,8 @@ say(f"""
 # %% [markdown]
 # Last comes the vote. It seems right that a nearer neighbour should count for more, say by
 # $1 / \text{distance}^{\,p}$. With $p = 0$ all count alike, $p = 1$ is the usual
-# `weights="distance"`, and a large $p$ listens to the runners-up only when they are close behind.
+# `weights="distance"`, and a large $p$ listens to the runners-up only when they are close
+# behind.
 
 # %%
 def weighted_vote(labels, indices, squared_distances, k, power):
@@ -228,7 +230,8 @@ def validate(length, shift, soften):
 
 
 # %% [markdown]
-# We settle the shift and the softening on short lists, which is quick, and then try a long list.
+# We settle the shift and the softening on short lists, which is quick, and then try a long
+# list.
 
 # %%
 trials = {s: validate(*s) for s in [(100, 1, True), (100, 2, False), (100, 2, True)]}
@@ -258,11 +261,12 @@ table(
 # ## Digits: the test
 #
 # Everything is chosen. `classify_images` strings the steps together. We store all 60,000
-# training images and score each stage of the chapter, once, on the test set.
+# training images and score each stage of the chapter on the test set.
 
 # %%
 assert (shift, soften) == (2, True)  # the choices that are built into classify_images
 chosen = {"sigma": sigma, "agree": agree, "shortlist": setting[0], "k": k, "power": power}
+assert chosen | {"shape": None} == knn.classify_images.__kwdefaults__  # and its defaults
 print(chosen)
 
 
@@ -314,9 +318,9 @@ plots.caption("""Every test digit that is still wrong, as "label → our answer"
 # ## Letters: scales and weights
 #
 # Letter has no pixels to move, but it has a fault that we saw in chapter 1: the distance
-# listens to useless features as much as to useful ones. We hold out 3,000 training rows, and try
-# the cheap remedies first. One is to divide each column by its standard deviation, so that no
-# feature dominates merely by its spread. The other is the weighted vote.
+# listens to useless features as much as to useful ones. We hold out 3,000 training rows, and
+# try the cheap remedies first. One is to divide each column by its standard deviation, so that
+# no feature dominates merely by its spread. The other is the weighted vote.
 
 # %%
 x, y = letters.train_x, letters.train_y
@@ -330,13 +334,14 @@ def try_votes(rows):
 
 
 spaces = {"raw": try_votes(x), "scaled": try_votes(x / knn.column_scales(x[stored]))}
+assert min(spaces["raw"].values()) < spaces["raw"][1, 0] <= spaces["scaled"][1, 0]
 for name, votes in spaces.items():
     print(f"{name}: {votes[1, 0]} mistakes at k = 1, {min(votes.values())} with the best vote")
 
 
 # %% [markdown]
-# Neither does much. Letter's features were all put on the same scale already, and a feature's
-# spread says nothing about its usefulness. Only the labels know that.
+# Weights help a little, and scaling does not. Letter's features were all put on the same scale
+# already, and a feature's spread says nothing about its usefulness. Only the labels know that.
 #
 # ## Letters: learn the distance
 #
@@ -351,8 +356,8 @@ for name, votes in spaces.items():
 # d_{ij} = \lVert (x_i - x_j) A \rVert^2.$$
 #
 # Write $s_{ij} = 1$ if the two have the same label, and 0 if not. The chance that row $i$ picks
-# its own class is $p_i = \sum_j s_{ij} p_{ij}$. Our *loss* is the mean of $-\log(c + p_i)$, where
-# the small constant $c = 0.01$ keeps one hopeless row from mattering without limit.
+# its own class is $p_i = \sum_j s_{ij} p_{ij}$. Our *loss* is the mean of $-\log(c + p_i)$,
+# where the small constant $c = 0.01$ keeps one hopeless row from mattering without limit.
 
 # %%
 def chances(A, x, y):
@@ -375,8 +380,8 @@ def loss(A, x, y):
 # $$\frac{\partial p_i}{\partial d_{ij}} = -p_{ij}\,(s_{ij} - p_i).$$
 #
 # The loss of row $i$ changes by $-1 / (c + p_i)$ times the change in $p_i$. And with
-# $\delta_{ij} = x_i - x_j$ as a row, the slope of $d_{ij}$ is $2\,\delta_{ij}^\top \delta_{ij} A$.
-# Multiply the three, and average:
+# $\delta_{ij} = x_i - x_j$ as a row, the slope of $d_{ij}$ is
+# $2\,\delta_{ij}^\top \delta_{ij} A$. Multiply the three, and average:
 #
 # $$\frac{\partial \, \text{loss}}{\partial A} = \frac{2}{n} \sum_{i,j}
 # \frac{p_{ij}\,(s_{ij} - p_i)}{c + p_i} \; \delta_{ij}^\top \delta_{ij} A.$$
@@ -398,9 +403,10 @@ assert np.isclose(measured, (gradient(A, *few) * nudge).sum(), rtol=1e-5, atol=0
 assert np.allclose(gradient(A, *few), nca_loss(A, *few, queries=200)[1])  # the package's
 
 # %% [markdown]
-# All pairs of 15,000 rows would not fit in memory. So at each step, `learn_metric` estimates the
-# gradient from 256 random rows picking among 4,000, and moves $A$ a little way downhill. (It
-# sizes the moves by a standard recipe called Adam.) How many steps to take is one more setting.
+# All pairs of 15,000 rows would not fit in memory. So at each step, `learn_metric` estimates
+# the gradient from 256 random rows picking among 4,000, and moves $A$ a little way downhill.
+# (It sizes the moves by a standard recipe called Adam.) How many steps to take is one more
+# setting.
 
 # %%
 for steps in (100, 500):
@@ -442,32 +448,32 @@ letter_steps = {
 }
 
 # %% tags=["folded"]
-results_table(letter_steps, letters.test_y, ["just under 20%", "–", "–", "1.5%"])
+plain, scaled, *_ = ((said != letters.test_y).sum() for said, _ in letter_steps.values())
+assert scaled > plain
+assert (steps, best_vote[steps]) == (500, (5, 4))  # as the summary has them
+results_table(letter_steps, letters.test_y, ["–", "–", "–", "1.5%, not k-NN"])
 say("""
-    Neither published figure is for k-NN. The first is Frey and Slate's rule learner of 1991.
-    The second is from Schwenk and Bengio's boosted neural networks of 1997, and is a landmark
-    and not a like-for-like rival: the set's customary split trains on 16,000 rows.""")
+    Scaling, the usual first advice, makes Letter a little worse. The learned map does the work.
+    The published figure is from Schwenk and Bengio's boosted neural networks of 1997. Take it
+    as a landmark and not a like-for-like rival, since the set's customary split trains on
+    16,000 rows. Frey and Slate's first result, in 1991, was just under 20%.""")
 
 # %% tags=["folded"]
 before = knn.confused_pairs(letter_steps["Euclidean, 1-NN"][0], letters.test_y)[:10]
 now = {(a, b): n for a, b, n in knn.confused_pairs(learned, letters.test_y)}
 after = np.array([now.get((a, b), 0) for a, b, _ in before])
 counts, names = np.array([n for *_, n in before]), [f"{a}–{b}" for a, b, _ in before]
-pairs, features = plots.panels(2, 3.3, width_ratios=[1.15, 1])
-pairs.barh(np.arange(10) - 0.2, counts, 0.4, label="Euclidean")
-pairs.barh(np.arange(10) + 0.2, after, 0.4, label="learned")
-pairs.set_yticks(range(10), names)
-pairs.set(xlabel="test mistakes", ylabel="pair of letters", ylim=(9.7, -0.7))
-pairs.set_xticks(range(0, counts.max() + 1, 5))
-pairs.legend()
-stretch = np.linalg.norm(A, axis=1)
-features.barh(LETTER_FEATURES, stretch / stretch.max(), color=plots.GREEN)
-features.set(xlabel="weight in the learned map", ylabel="feature", ylim=(15.7, -0.7))
-gain, quietest = counts - after, np.array(LETTER_FEATURES)[stretch.argsort()[:2]]
-plots.caption(f"""Left: the ten pairs that plain 1-NN confuses most. Their mistakes fall from
-    {counts.sum()} to {after.sum()}; {names[gain.argmax()]} gains most and
-    {names[gain.argmin()]} least. Right: how far a step of 1 in each feature moves a row. The
-    map listens least to `{quietest[0]}` and `{quietest[1]}`.""")
+ax = plots.panels(height=2.7)
+ax.bar(np.arange(10) - 0.2, counts, 0.4, label="Euclidean")
+ax.bar(np.arange(10) + 0.2, after, 0.4, label="learned")
+ax.set_xticks(range(10), names)
+ax.set(xlabel="pair of letters", ylabel="test mistakes", yticks=range(0, counts.max() + 1, 5))
+ax.legend()
+gain = counts - after
+assert (gain < 0).sum() == 1
+plots.caption(f"""The ten pairs that plain 1-NN confuses most. Their mistakes fall from
+    {counts.sum()} to {after.sum()}. {names[gain.argmax()]} gains most, and only
+    {names[gain.argmin()]} gets worse. One map has to serve all 26 letters.""")
 
 # %% [markdown]
 # ## What we found

@@ -37,7 +37,7 @@ def draw(ax, stored_x, stored_y, title):
     plots.points(ax, stored_x, stored_y, s=28, edgecolors="black", linewidths=0.6)
     wrong = (knn.testknn(stored_x, stored_y, x, 1) != y).sum()
     ax.set(title=f"{title}: {len(stored_x)} stored, {wrong} wrong", xticks=[-1, 0, 1])
-    ax.set(yticks=[-1, 0, 1], xlim=(-1.4, 1.4), ylim=(-1.4, 1.4))
+    ax.set(yticks=[-1, 0, 1], xlim=(-1.1, 1.1), ylim=(-1.1, 1.1))
     ax.label_outer()
 
 
@@ -73,9 +73,9 @@ assert np.array_equal(reduce(x, y, hart), knn.reduce_prototypes(x, y, hart))
 
 
 # %% [markdown]
-# Now we can compare four ways to select. The baseline is a random subset as large as the default
-# condensed set: a method that cannot beat that has selected nothing. None of the four has a
-# setting to tune, so they go straight to the test set.
+# Now we can compare four ways to select. The baseline is a random subset as large as the
+# default condensed set: a method that cannot beat that has selected nothing. None of the four
+# has a setting to tune, so they go straight to the test set.
 
 # %%
 def selections(x, y):
@@ -130,7 +130,10 @@ table(
 )
 for space in SPACES:
     assert error(space, "all rows") < error(space, "Hart, edited") < error(space, "random")
+    assert error(space, "all rows") < error(space, "Hart, not edited") < error(space, "random")
     assert error(space, "Hart, edited") < error(space, "Gates")
+shrinkage = [size(s, "all rows") / size(s, m) for s in SPACES for m in SELECTED[2:]]
+assert (round(min(shrinkage)), round(max(shrinkage))) == (6, 16)
 savings = [1 - size(s, "Gates") / size(s, "Hart, edited") for s in SPACES]
 assert size("Letter, learned", "Gates") < size("Letter", "Gates")
 say(f"""
@@ -143,8 +146,8 @@ say(f"""
 # ## Making rows
 #
 # Selection favours the rows at the borders, which are the least typical that we have. The
-# opposite idea is to store *averages*. **k-means** finds them: start with a few random rows of a
-# class as centres, give each row to its nearest centre, move each centre to the mean of its
+# opposite idea is to store *averages*. **k-means** finds them: start with a few random rows of
+# a class as centres, give each row to its nearest centre, move each centre to the mean of its
 # rows, and repeat. (That $k$ is the number of means, no relation to ours.)
 
 # %%
@@ -195,43 +198,55 @@ for _ in range(500):
 left, right = plots.panels(2, 3.4)
 draw(left, *means, "k-means")
 draw(right, w / zoom, means.y, "moved")
-plots.caption("""Twelve means, before and after 500 steps downhill. The prototypes settle in
-    pairs that face each other across the border. They no longer try to look like the data,
-    only to divide it.""")
+plots.caption("""Twelve means, before and after 500 steps downhill. A border lies halfway
+    between two prototypes, so they need not stand near it. They no longer try to look like the
+    data, only to divide it.""")
 
 
 # %% [markdown]
 # The package's `move_prototypes` does this on random batches of rows, and has two settings.
-# `sharpness` plays the part of our `zoom`. `jitter` shakes each row a little before it picks, so
-# that the prototypes cannot fit the accidents of single rows. We choose both on validation rows.
+# `sharpness` plays the part of our `zoom`. `jitter` shakes each row a little before it picks,
+# so that the prototypes cannot fit the accidents of single rows. We choose both on validation
+# rows.
 #
 # Our budgets are 2% of Letter, which is 284 prototypes and the map, and 1% of MNIST, which is
 # 600 prototypes.
 
 # %%
-def choose(x, y, stored, count, sharpnesses, steps):
-    """Print the mistakes on the rows after `stored` for each setting, and return the best."""
-    start, wrong = knn.kmeans_prototypes(x[:stored], y[:stored], count), {}
-    for s, j in product(sharpnesses, (0, 0.5)):
-        moved = knn.move_prototypes(
-            x[:stored], y[:stored], start, sharpness=s, jitter=j, steps=steps
-        )
-        wrong[s, j] = (knn.testknn(*moved, x[stored:], 1) != y[stored:]).sum()
-        print(f"sharpness {s}, jitter {j}: {wrong[s, j]} mistakes")
+def choose(splits, count, sharpnesses, steps):
+    """Print each setting's validation mistakes, summed over the splits, and return the best."""
+    wrong = dict.fromkeys(product(sharpnesses, (0, 0.5)), 0)
+    for x, y, held in splits:
+        stored = x[~held], y[~held]
+        start = knn.kmeans_prototypes(*stored, count)
+        for s, j in wrong:
+            moved = knn.move_prototypes(*stored, start, sharpness=s, jitter=j, steps=steps)
+            wrong[s, j] += (knn.testknn(*moved, x[held], 1) != y[held]).sum()
+    for (s, j), n in wrong.items():
+        print(f"sharpness {s}, jitter {j}: {n} mistakes")
     return dict(zip(("sharpness", "jitter"), min(wrong, key=wrong.get)))
 
 
-# The map must not have seen the validation rows either.
-blind = letters.train_x @ knn.learn_metric(letters.train_x[:12_000], letters.train_y[:12_000])
-for_letters = choose(blind, letters.train_y, 12_000, 284, (2, 8), steps=3000)
+for_digits = choose([(*mnist[:2], np.arange(60_000) >= 50_000)], 600, (4, 8), steps=400)
+
+
+# %% [markdown]
+# Letter is smaller, and one slice of 3,000 rows is too few to tell these settings apart. So we
+# hold out three slices in turn, which is called *cross-validation*. Each needs a map of its
+# own, learned without the rows that will judge it.
 
 # %%
-for_digits = choose(mnist.train_x, mnist.train_y, 50_000, 600, (4, 8), steps=400)
+def letter_split(fifth):
+    x, y, held = letters.train_x, letters.train_y, np.arange(15_000) // 3000 == fifth
+    return x @ knn.learn_metric(x[~held], y[~held]), y, held
+
+
+for_letters = choose(map(letter_split, (0, 2, 4)), 284, (2, 8), steps=3000)
 
 # %% [markdown]
 # With the settings fixed, we train on all the training rows, at the full budget and at two
-# smaller ones. The steps shrink as the run goes on, so a longer run only refines the result, and
-# we allow the final runs more of them.
+# smaller ones. The steps shrink as the run goes on, so a longer run only refines the result,
+# and we allow the final runs more of them.
 
 # %%
 PLANS = {
@@ -248,6 +263,7 @@ for space, (counts, settings) in PLANS.items():
         record(space, ("moved", count), *made[count][1])
 
 # %% tags=["folded"]
+assert [*for_letters.values(), *for_digits.values()] == [2, 0.5, 4, 0.5]  # as in the summary
 rows = []
 for name, space, count in (("Letter", "Letter, learned", 284), ("MNIST", "MNIST", 600)):
     truth, plain = SPACES[name][0].test_y, results[name, "all rows"][1]
@@ -279,7 +295,8 @@ plots.gallery(np.vstack([start.x[by_digit], moved.x[by_digit]]), row_names=names
 plots.caption(f"""Three prototypes for each digit. The means, above, are idealised styles of
     handwriting, and get {error("MNIST", ("k-means", 30)):.1%} of the test set wrong. Moved,
     they get {error("MNIST", ("moved", 30)):.1%} wrong. Their backgrounds look grey because
-    white now stands for *negative* ink, in the places where ink would suggest another digit.""")
+    white now stands for *negative* ink, in the places where ink would suggest another
+    digit.""")
 assert moved.x.min() < -50
 
 # %% [markdown]
@@ -310,15 +327,15 @@ plots.caption("""Size against error for every method; lower left is better. The 
 # %% [markdown]
 # ## What we found
 #
-# - Selecting rows shrinks the set about tenfold, and always cost us accuracy.
-# - Making rows shrinks it fifty- or a hundredfold, and beat plain 1-NN on all the data.
+# - Selecting rows shrinks the set six- to sixteenfold, and costs accuracy every time.
+# - Making rows shrinks it fifty- or a hundredfold, and beats plain 1-NN on all the data.
 # - The price is the thing that made k-NN special. There is now a training phase, and a new row
 #   can no longer simply be appended. What is left is close to a small neural network.
 #
 # ## Exercises
 #
-# **1.** The smallest set of all has one prototype for each class. How good are MNIST's ten class
-# means, before and after moving?
+# **1.** The smallest set of all has one prototype for each class. How good are MNIST's ten
+# class means, before and after moving?
 
 # %% tags=["solution"]
 ten = knn.kmeans_prototypes(mnist.train_x, mnist.train_y, 10)

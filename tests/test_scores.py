@@ -18,6 +18,10 @@ def test_confusion_has_the_truth_in_its_rows():
     assert counts.tolist() == [[0, 1, 1], [0, 1, 0], [0, 0, 0]]
 
 
+def test_confused_pairs_count_both_directions_worst_first():
+    assert knn.confused_pairs(list("bcbaa"), list("abcaa")) == [("b", "c", 2), ("a", "b", 1)]
+
+
 @given(st.integers(0, 500), st.integers(1, 10_000), st.sampled_from([0.5, 0.95, 0.999]))
 def test_the_interval_is_wilsons(errors, n, confidence):
     errors = min(errors, n)

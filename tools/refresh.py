@@ -6,6 +6,7 @@
 Where the two files of a pair differ, the one saved last wins.
 """
 
+import base64
 import os
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ import nbformat
 from knn_helpers.report.chapters import execute
 
 NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
+README_FIGURE = NOTEBOOKS.parent / "docs" / "summary.png"
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 PAIRING = {"notebook_metadata_filter": "-all", "cell_metadata_filter": "tags,-all"}
 FOLDED = {
@@ -43,6 +45,12 @@ def refresh(name: str) -> None:
             cell.outputs = []  # a widget is dead without its kernel
     nbformat.write(notebook, stored)
     jupytext.write(notebook, script, fmt="py:percent")
+    if name == "00_summary":
+        shown = [
+            out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", [])
+        ]
+        (picture,) = (data["image/png"] for data in shown if "image/png" in data)
+        README_FIGURE.write_bytes(base64.b64decode(picture))
 
 
 if __name__ == "__main__":

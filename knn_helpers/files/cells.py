@@ -31,9 +31,8 @@ def read_cells(
     if quick is not None:
         return quick
     frame = _parse(text, layout, label)
-    return _numbers(text, layout, frame, features), frame[
-        layout.width if label is None else label
-    ]
+    typed = frame[layout.width if label is None else label]
+    return _numbers(text, layout, frame, features), typed
 
 
 def _whole_numbers(
@@ -151,9 +150,8 @@ def labels(text: Text, layout: Layout, cells: "pd.Series[Any]", column: int) -> 
         and value == value
         for cell, value in zip(typed, values)
     )
-    return np.array(values if faithful and len(set(values)) == len(set(typed)) else typed)[
-        codes
-    ]
+    distinct = len(set(values)) == len(set(typed))
+    return np.array(values if faithful and distinct else typed)[codes]
 
 
 def _refuse(text: Text, layout: Layout, row: Any, column: int, why: str) -> NoReturn:

@@ -1,0 +1,42 @@
+"""The manual's examples run, and the package keeps the promises that it makes there."""
+
+import doctest
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import knn_helpers
+
+ROOT = Path(__file__).parent.parent
+
+
+def examples(page):
+    return re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/input-files.md"])
+def test_the_examples_give_what_they_show(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session = doctest.DocTestParser().get_doctest("\n".join(examples(page)), {}, page, page, 0)
+    outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(session)
+    assert outcome.attempted and not outcome.failed
+
+
+def test_every_public_name_has_an_example():
+    used = set(re.findall(r"\bknn\.(\w+)", "".join(examples("docs/api.md"))))
+    assert used == set(knn_helpers.__all__)
+
+
+def test_the_import_is_light():
+    heavy = "{'matplotlib', 'IPython', 'sklearn', 'nbformat'}"
+    program = f"import sys, knn_helpers; print(*{heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b""
+
+
+def test_pytest_does_not_collect_testknn(tmp_path):
+    (tmp_path / "test_mine.py").write_text("from knn_helpers import *\ndef test_mine(): pass")
+    listed = subprocess.check_output([sys.executable, "-m", "pytest", "--co", "-q"], cwd=tmp_path)
+    assert re.findall(rb"::(\w+)", listed) == [b"test_mine"]

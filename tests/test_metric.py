@@ -1,0 +1,81 @@
+"""Column scales and the learned map."""
+
+import numpy as np
+import pytest
+
+from knn_helpers import accuracy, column_scales, learn_metric, leave_one_out
+from knn_helpers.descent import soft_neighbors
+from knn_helpers.metric import nca_loss
+
+
+def slopes(function, at, nudge=1e-6):
+    nudges = nudge * np.eye(at.size).reshape(-1, *at.shape)
+    rises = [function(at + step) - function(at - step) for step in nudges]
+    return np.reshape(rises, at.shape) / (2 * nudge)
+
+
+def needle(n=300, noise=5):
+    """The first column gives the class away, and louder columns drown it."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=n)
+    return np.column_stack([y + rng.normal(0, 0.1, n), rng.normal(0, 50, (n, noise))]), y
+
+
+@pytest.mark.parametrize("queries", [7, 30])
+def test_the_gradient_by_the_map_matches_finite_differences(queries):
+    rng = np.random.default_rng(0)
+    rows, codes, matrix = rng.normal(size=(30, 4)), rng.integers(3, size=30), rng.random((4, 3))
+    measured = slopes(lambda m: nca_loss(m, rows, codes, queries)[0], matrix)
+    assert np.allclose(nca_loss(matrix, rows, codes, queries)[1], measured, atol=1e-7)
+
+
+def test_the_gradient_by_the_prototypes_matches_finite_differences():
+    rng = np.random.default_rng(0)
+    rows, stored, same = rng.random((20, 3)), rng.random((5, 3)), rng.random((20, 5)) < 0.4
+    measured = slopes(lambda w: soft_neighbors(rows, w, same)[0], stored)
+    assert np.allclose(soft_neighbors(rows, stored, same)[2], measured, atol=1e-7)
+
+
+def test_column_scales_are_deviations_and_a_constant_column_gets_one():
+    x = np.column_stack([[1, 2, 6], [0.1] * 3, [1e9, 1e9 + 1, 1e9 + 5]])
+    assert np.allclose(column_scales(x), [np.std([1, 2, 6]), 1, np.std([1, 2, 6])])
+
+
+@pytest.mark.parametrize("dimensions", [None, 2])
+def test_the_map_finds_the_column_that_matters(dimensions):
+    x, y = needle()
+    matrix = learn_metric(x, y, dimensions=dimensions, steps=100)
+    assert matrix.shape == (6, dimensions or 6)
+    assert accuracy(leave_one_out(x, y, 1), y) < 0.5
+    assert accuracy(leave_one_out(x @ matrix, y, 1), y) > 0.99
+
+
+def test_the_map_is_seeded_and_does_not_care_about_units():
+    x, y = needle()
+    units, matrix = 2.0 ** np.arange(-20, 22, 8), learn_metric(x, y, steps=20)
+    assert np.array_equal(learn_metric(x * units, y, steps=20) * units[:, None], matrix)
+    assert not np.array_equal(learn_metric(x, y, steps=20, seed=1), matrix)
+
+
+def test_a_constant_column_gets_no_weight():
+    x, y = needle()
+    x[:, 3] = 0.1
+    assert learn_metric(x, y, steps=5).any(axis=1).tolist() == [True] * 3 + [False, True, True]
+
+
+@pytest.mark.parametrize("x", [np.ones((4, 3)), np.eye(4, 100)])
+def test_equal_rows_and_few_wide_rows_give_a_finite_map(x):
+    assert np.isfinite(learn_metric(x, list("aabb"), steps=5)).all()
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        ("aaa", {}, "trainY has one class"),
+        ("aab", {"dimensions": 4}, "dimensions .* from 1 to 3"),
+        ("aab", {"steps": 0}, "steps"),
+    ],
+)
+def test_bad_input_is_named(labels, options, message):
+    with pytest.raises(ValueError, match=message):
+        learn_metric(np.eye(3), list(labels), **options)

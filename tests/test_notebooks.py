@@ -1,0 +1,71 @@
+"""What nbval cannot see: a drifted pair, wiped outputs, and a sanitizer that hides too much."""
+
+import re
+from pathlib import Path
+
+import jupytext
+import pytest
+from nbval.plugin import get_sanitize_patterns
+
+from knn_helpers import prose
+
+NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
+CHAPTERS = sorted({path.stem for path in NOTEBOOKS.glob("[0-9][0-9]_*")})
+
+
+def cells(chapter, suffix="ipynb"):
+    return jupytext.read(NOTEBOOKS / f"{chapter}.{suffix}").cells
+
+
+def sanitized(text):
+    settings = Path(__file__).with_name("times.cfg").read_text(encoding="utf-8")
+    for pattern, replacement in get_sanitize_patterns(settings):
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def test_no_chapter_is_missing():
+    assert [int(chapter[:2]) for chapter in CHAPTERS] == list(range(10))
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_the_pair_has_not_drifted(chapter):
+    notebook, script = (
+        [(c.cell_type, c.source, c.metadata.get("tags", [])) for c in cells(chapter, suffix)]
+        for suffix in ("ipynb", "py")
+    )
+    assert notebook == script, "run make refresh"
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_the_outputs_are_those_of_one_clean_run(chapter):
+    code = [cell for cell in cells(chapter) if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    outputs = [output for cell in code for output in cell.outputs]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_only_widgets_are_excused_from_comparison(chapter):
+    for cell in cells(chapter):
+        tags = cell.metadata.get("tags", [])
+        assert ("NBVAL_" in cell.source) == ("interactive" in tags)
+        assert not [tag for tag in tags if tag.startswith("nbval")]
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_links_lead_to_chapters(chapter):
+    text = "".join(cell.source for cell in cells(chapter))
+    linked = set(re.findall(r"\]\((\w+)\.ipynb\)", text))
+    assert linked and linked <= set(CHAPTERS)
+
+
+def test_times_are_sanitized_and_results_are_not():
+    def line(accuracy, time):
+        timed = prose.seconds(time), prose.ratio(time), prose.by_the_clock(f"{time} of 30")
+        return f"{accuracy} in {' and '.join(timed)}"
+
+    assert len({sanitized(line("95.44%", time)) for time in (1e-5, 0.3, 12, 4321)}) == 1
+    results = "95.44%, 228 rows, 5 steps, 28×28, 3.09% (2.77–3.45), p = 0.31, *all*"
+    assert sanitized(results) == results

@@ -1,0 +1,91 @@
+"""Gates's reduction, k-means, and moved prototypes."""
+
+import numpy as np
+import pytest
+
+from knn_helpers import (
+    accuracy,
+    condensedata,
+    kmeans_prototypes,
+    move_prototypes,
+    prototypes,
+    reduce_prototypes,
+    testknn,
+)
+
+
+def disc(n, seed):
+    x = np.random.default_rng(seed).uniform(-1, 1, size=(n, 2))
+    return x, np.where(np.hypot(*x.T) > 0.7, "out", "in")
+
+
+@pytest.mark.parametrize("spares", [1, 8])
+@pytest.mark.parametrize("seed", range(6))
+def test_reduction_is_gatess_loop_to_the_last_row(seed, spares, monkeypatch):
+    monkeypatch.setattr(prototypes, "SPARES", spares)
+    rng = np.random.default_rng(seed)
+    x = rng.integers(7, size=(80, 2))  # ties and contradictions abound
+    y = (x.sum(axis=1) + rng.integers(2, size=80)) // 4
+    start = kept = condensedata(x, y, edit=False)
+
+    def right_with(rows):
+        return y[rows[((x[:, None] - x[rows]) ** 2).sum(axis=2).argmin(axis=1)]] == y
+
+    for prototype in np.random.default_rng(seed).permutation(start):
+        if right_with(kept[kept != prototype])[right_with(kept)].all():
+            kept = kept[kept != prototype]
+    assert len(kept) < len(start)
+    assert np.array_equal(reduce_prototypes(x, y, start, seed=seed), kept)
+
+
+def test_reduction_leaves_one_row_of_one_class():
+    assert len(reduce_prototypes(np.eye(4), [7] * 4, range(4))) == 1
+
+
+def test_kmeans_finds_the_clumps_of_each_class():
+    x, y = np.uint8([[0], [2], [250], [254], [100], [104], [108]]), list("aaaabbb")
+    made = kmeans_prototypes(x, y, 3)
+    assert sorted(zip(made.y, made.x[:, 0])) == [("a", 1), ("a", 252), ("b", 104)]
+
+
+def test_a_small_class_passes_its_share_on():
+    made = kmeans_prototypes(np.arange(11)[:, None], [[0]] + [[1]] * 10, 6)
+    assert made.y.tolist() == [[0]] + [[1]] * 5
+
+
+def test_moving_beats_the_means_on_fresh_rows_in_any_units():
+    (x, y), (fresh_x, fresh_y) = disc(600, 0), disc(3000, 1)
+    for scale, offset in ((1, 0), (1e-6, 0), (1e4, 1e9)):
+        train, test = x * scale + offset, fresh_x * scale + offset
+        means = kmeans_prototypes(train, y, 12)
+        moved = move_prototypes(train, y, means, steps=300)
+        before, after = (accuracy(testknn(*p, test, 1), fresh_y) for p in (means, moved))
+        assert after > 0.96 > before
+
+
+def test_moving_is_seeded_and_leaves_its_input_alone():
+    x, y = disc(300, 0)
+    means = kmeans_prototypes(x, y, 6)
+    means.x.flags.writeable = False
+    first, again, other = (move_prototypes(x, y, means, steps=9, seed=s).x for s in (0, 0, 1))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
+def test_prototypes_that_are_the_rows_stay_where_they_are():
+    x, y = np.eye(3), list("abc")
+    assert np.allclose(move_prototypes(x, y, (x, y), steps=5).x, x)
+
+
+@pytest.mark.parametrize(
+    ("function", "third", "message"),
+    [
+        (reduce_prototypes, [], "condensedIdx must be a flat list"),
+        (reduce_prototypes, [0, 3], "condensedIdx .* from 0 to 2"),
+        (kmeans_prototypes, 1, "count .* from 2 to 3"),
+        (move_prototypes, ([[0, 0]], ["a"]), r"prototypes must have shape \(count, 3\)"),
+        (move_prototypes, (np.eye(3), list("abz")), "label in row 2 that trainY lacks"),
+    ],
+)
+def test_bad_input_is_named(function, third, message):
+    with pytest.raises(ValueError, match=message):
+        function(np.eye(3), list("aab"), third)
