@@ -56,6 +56,7 @@ plots.caption(f"""The top rung, in a picture. Each row casts a shadow on the lin
 # `decide` takes some candidate rows, measures each the slow and certain way, and keeps the $k$
 # nearest. On the first rung, every row is a candidate.
 
+
 # %%
 def decide(train, candidates, query, k):
     distances = ((train[candidates] - query.astype(np.float64)) ** 2).sum(axis=1)
@@ -101,6 +102,7 @@ climb("1. the definition", by_definition, Letter=200, MNIST=10)
 # worked through in `knn_helpers/search/product.py`.) Call the right-hand side, at its largest,
 # the *margin*. With a margin in hand we can even afford float32, which is twice as fast.
 
+
 # %%
 def with_lengths(rows):
     """Lay each row x out as [x, |x|², 1], in float32."""
@@ -125,6 +127,7 @@ def margin(queries, rows):
 # margins above the ceiling can go, and `decide` gets the handful that is left.
 #
 # We take the queries in blocks, so that the whole table of distances never exists.
+
 
 # %%
 def kth_smallest(rough, k):
@@ -158,6 +161,7 @@ climb("2. a float32 product", by_product, Letter=5000, MNIST=2000)
 # 500 different rows, so their $k$-th smallest is a valid ceiling. It is nearly always the best
 # one, too, unless two true neighbours were dealt to the same hand.
 
+
 # %%
 def from_hands(rough, k, hands=500):
     whole = rough.shape[1] // hands * hands
@@ -174,6 +178,7 @@ climb("3. hands of cards", partial(by_product, ceiling=from_hands), Letter=5000,
 # run on one core while the rest stand idle. So we hold BLAS to one thread, and give each core a
 # block of its own. Threads are enough, because numpy lets other threads run while it works on a
 # large array.
+
 
 # %%
 def on_two_cores(search, train, test, k):
@@ -209,6 +214,7 @@ climb("4. threads", partial(on_two_cores, by_product), Letter=5000, MNIST=2000)
 # The right-hand side is the squared distance between two short *sketches*, each made of a
 # shadow and one extra number. Any directions give a true bound. The tightest come from the
 # directions in which the rows spread most, their **principal components**.
+
 
 # %%
 def sketcher(train):
@@ -277,6 +283,7 @@ table(
 # many queries to share the same rows. So we put *similar* queries in groups, by cutting the
 # set in half again and again, and multiply each group with all the survivors of its members.
 
+
 # %%
 def by_sketch(train, test, k, ceiling, each, m=64):
     sketch, rows = sketcher(train), with_lengths(train)
@@ -308,6 +315,7 @@ climb("5. shadows", partial(on_two_cores, by_sketch), MNIST=10_000)
 # new idea. It moves the origin to the middle of the data, which narrows the margins. It opens
 # only the hands whose lowest card passes. And it tries sketches of several lengths on sixteen
 # queries before it commits to one, or to none.
+
 
 # %%
 def by_package(train, test, k):

@@ -53,6 +53,7 @@ plots.caption("""Ten of the mistakes, with their labels. The false neighbour ten
 # Slide each line of pixels sideways by that slope, and the digit stands upright. We centre the
 # ink while we are at it.
 
+
 # %%
 def deskew(image):
     y, x = np.indices(image.shape)
@@ -79,6 +80,7 @@ assert np.allclose(deskew(images[3].reshape(28, 28)).ravel(), upright[3], atol=0
 #
 # **Scale to unit length.** Dividing each row by its length makes a faint digit and a bold one
 # alike.
+
 
 # %%
 def tidy(upright, sigma):
@@ -116,6 +118,7 @@ plots.caption(f"""The same ten queries, deskewed and then blurred with the chose
 # edge runs, at itself and its eight neighbours: 18 numbers in all. We may also *soften* each
 # gradient to the square root of its length, so that its direction counts for more than its
 # contrast.
+
 
 # %%
 def describe(image, border):
@@ -180,6 +183,7 @@ plots.caption("""Two stored digits, each warped onto the same query. Arrows show
 # Most queries do not need even that. If the first few dozen neighbours all have one label,
 # reordering them will rarely change the answer. We call the other queries *hard*.
 
+
 # %%
 def is_hard(agree):
     return (labels[shortlist[:, :agree]] != labels[shortlist[:, :1]]).any(axis=1)
@@ -205,6 +209,7 @@ say(f"""
 # $1 / \text{distance}^{\,p}$. With $p = 0$ all count alike, $p = 1$ is the usual
 # `weights="distance"`, and a large $p$ listens to the runners-up only when they are close
 # behind.
+
 
 # %%
 def weighted_vote(labels, indices, squared_distances, k, power):
@@ -359,6 +364,7 @@ for name, votes in spaces.items():
 # its own class is $p_i = \sum_j s_{ij} p_{ij}$. Our *loss* is the mean of $-\log(c + p_i)$,
 # where the small constant $c = 0.01$ keeps one hopeless row from mattering without limit.
 
+
 # %%
 def chances(A, x, y):
     differences = x[:, None] - x  # (n, n, 16)
@@ -388,6 +394,7 @@ def loss(A, x, y):
 #
 # So a step downhill pulls in the likely picks of the same class, and pushes out those of other
 # classes. A derivation can slip, so we check it against the loss itself, by nudging $A$.
+
 
 # %%
 def gradient(A, x, y):
@@ -420,6 +427,7 @@ best_vote = {name: min(votes, key=votes.get) for name, votes in spaces.items()}
 
 # %% [markdown]
 # ## Letters: the test
+
 
 # %%
 def classify(A, k, power):

@@ -57,6 +57,7 @@ plots.caption("""Hart's rule never takes a prototype back, so it keeps early one
 # The weeding is Gates's **reduced nearest neighbour** rule of 1972. Try dropping each prototype
 # in turn. If every training row that was right is still right, leave it out.
 
+
 # %%
 def reduce(x, y, kept, seed=0):
     def right_with(rows):
@@ -76,6 +77,7 @@ assert np.array_equal(reduce(x, y, hart), knn.reduce_prototypes(x, y, hart))
 # Now we can compare four ways to select. The baseline is a random subset as large as the
 # default condensed set: a method that cannot beat that has selected nothing. None of the four
 # has a setting to tune, so they go straight to the test set.
+
 
 # %%
 def selections(x, y):
@@ -150,6 +152,7 @@ say(f"""
 # a class as centres, give each row to its nearest centre, move each centre to the mean of its
 # rows, and repeat. (That $k$ is the number of means, no relation to ours.)
 
+
 # %%
 def kmeans(rows, count, rng):
     centres = rows[rng.permutation(len(rows))[:count]]
@@ -175,6 +178,7 @@ assert np.allclose(means.x, np.vstack([kmeans(x[y == c], 6, rng) for c in (0, 1)
 #
 # A row that is in doubt attracts the prototypes of its own class and repels the others. A row
 # that is safely right has $p_i$ near 1, and does nothing.
+
 
 # %%
 def gradient(w, w_labels, x, y):
@@ -212,6 +216,7 @@ plots.caption("""Twelve means, before and after 500 steps downhill. A border lie
 # Our budgets are 2% of Letter, which is 284 prototypes and the map, and 1% of MNIST, which is
 # 600 prototypes.
 
+
 # %%
 def choose(splits, count, sharpnesses, steps):
     """Print each setting's validation mistakes, summed over the splits, and return the best."""
@@ -234,6 +239,7 @@ for_digits = choose([(*mnist[:2], np.arange(60_000) >= 50_000)], 600, (4, 8), st
 # Letter is smaller, and one slice of 3,000 rows is too few to tell these settings apart. So we
 # hold out three slices in turn, which is called *cross-validation*. Each needs a map of its
 # own, learned without the rows that will judge it.
+
 
 # %%
 def letter_split(fifth):

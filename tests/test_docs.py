@@ -38,5 +38,7 @@ def test_the_import_is_light():
 
 def test_pytest_does_not_collect_testknn(tmp_path):
     (tmp_path / "test_mine.py").write_text("from knn_helpers import *\ndef test_mine(): pass")
-    listed = subprocess.check_output([sys.executable, "-m", "pytest", "--co", "-q"], cwd=tmp_path)
+    listed = subprocess.check_output(
+        [sys.executable, "-m", "pytest", "--co", "-q"], cwd=tmp_path
+    )
     assert re.findall(rb"::(\w+)", listed) == [b"test_mine"]

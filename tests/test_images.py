@@ -28,7 +28,11 @@ def test_deskew_only_centres_a_flat_stroke():
 def test_blur_is_a_gaussian_filter(sigma):
     images = np.random.default_rng(0).integers(256, size=(3, 7, 11), dtype=np.uint8)
     expected = ndimage.gaussian_filter(
-        images.astype(float), sigma, mode="constant", radius=int(np.ceil(3 * sigma)), axes=(1, 2)
+        images.astype(float),
+        sigma,
+        mode="constant",
+        radius=int(np.ceil(3 * sigma)),
+        axes=(1, 2),
     )
     blurred = blur(images.reshape(3, -1), sigma, shape=(7, 11))
     assert np.allclose(blurred, expected.reshape(3, -1), atol=1e-3)

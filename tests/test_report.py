@@ -66,7 +66,10 @@ def test_the_page_needs_nothing_from_outside(book):
 
 def test_the_page_has_every_chapter_with_maths_and_working_links(book):
     html = page(book)
-    assert [h.text.split()[0] for h in html("h1")] == ["Summary", *(f"{i}." for i in range(1, 10))]
+    assert [h.text.split()[0] for h in html("h1")] == [
+        "Summary",
+        *(f"{i}." for i in range(1, 10)),
+    ]
     targets = {f"#{tag['id']}" for tag in html(id=True)}
     assert {a["href"] for a in html("a") if not a["href"].startswith("https:")} <= targets
     assert len(html("img")) == len(html("figcaption")) and html("math") and html("details")
@@ -161,5 +164,7 @@ def test_the_wheel_carries_the_notebooks_the_data_and_the_templates(tmp_path):
         assert len(knn.load_letters().test_y) + len(knn.load_mnist().test_y) == 15_000
         cli.main(["--stored"])"""
     only_the_wheel = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=only_the_wheel, check=True)
+    subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, env=only_the_wheel, check=True
+    )
     assert len(page(tmp_path / "build")("h1")) == 10

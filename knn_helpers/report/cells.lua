@@ -47,7 +47,15 @@ local function Table(table)
   end
 end
 
+-- typst would take a link that starts "2. " for a numbered list.
+local function Link(link)
+  if on_paper then
+    link.content:insert(1, pandoc.RawInline(FORMAT, "#h(0pt);"))
+    return link
+  end
+end
+
 return {
   { Meta = function(meta) book = meta.book end },
-  { Div = Div, Table = Table },
+  { Div = Div, Link = Link, Table = Table },
 }

@@ -12,10 +12,10 @@ import typst
 from .chapters import Book, tags
 
 HERE = Path(__file__).parent
-# No raw HTML and no clever quotes: a reader's text must come out as it went in.
+# A reader's text arrives in code spans, which none of these extensions touches.
 DIALECT = (
     "commonmark+pipe_tables+tex_math_dollars+attributes+fenced_divs"
-    "+gfm_auto_identifiers-raw_html"
+    "+smart+gfm_auto_identifiers-raw_html"
 )
 CAPTION = "**Figure.** "
 
