@@ -41,7 +41,7 @@ def measure(name: str) -> Times:
 
 
 def best_of_settings(name: str) -> Times:
-    given = os.environ | {"TQDM_DISABLE": "1"}
+    given = dict(os.environ)
     unset = {key: value for key, value in given.items() if not key.startswith("OPENBLAS_")}
     command = [sys.executable, __file__, "--measure", name]
     settings = [given] if given == unset else [given, unset]
@@ -89,6 +89,7 @@ def main(wanted: tuple[str, ...]) -> None:
     names = [n for n, c in CASES.items() if (n.startswith(wanted) if wanted else c.by_default)]
     if not names and "memory" not in wanted:
         sys.exit(f"No such case. There are: {', '.join(CASES)}, memory")
+    os.environ["TQDM_DISABLE"] = "1"  # for the processes that do the work
     print(describe_machine(), end="\n\n")
     if names:
         print("| Work | Ours | Peers | Bare product | Against the best peer | Target |")

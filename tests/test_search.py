@@ -34,6 +34,8 @@ def watched():
         build(self, leaders, start, stop, each)
         taken["plain" if self.basis is None else "sketched"] += 1
         taken["float64"] += self.table.dtype == np.float64
+        taken["float64, sketched"] += self.table.dtype == np.float64 and self.basis is not None
+        taken["several products to a block"] += self.batch < min(self.block, len(leaders.test))
         taken["copies dropped"] += len(self.ids) < stop - start
         taken["later slab"] += start > 0
         taken["threads"] += each is not map
@@ -52,12 +54,12 @@ def in_miniature(always_sketch):
         return projection.main_directions(sample, max(1, sample.shape[1] // 4))
 
     small = {
-        search: {"SLAB_ROWS": 150, "QUERIES_AT_ONCE": 25, "WORTH_THREADS": 0},
-        slab: {"TILE": 64, "PAIRS": 1024, "PIECE": 256, "GROUP": 7, "PROBES": 4, "WIDE": 32}
+        search: {"SLAB_ROWS": 150, "QUERIES_AT_ONCE": 45, "WORTH_THREADS": 0},
+        slab: {"TILE": 64, "PAIRS": 256, "PIECE": 256, "GROUP": 7, "PROBES": 4, "WIDE": 32}
         | {"WORTH_PROBING": 0, "WORTH_SKETCHING": 0, "FEW_QUERIES": 0}
         | ({"basis_that_pays": any_basis, "WIDE": 1} if always_sketch else {}),
         product: {"STACK": 8},
-        exact: {"CELLS_AT_ONCE": 100},
+        exact: {"CELLS_AT_ONCE": 100, "LARGEST_TABLE": 300},
     }
     with pytest.MonkeyPatch.context() as patch:
         for module, values in small.items():
@@ -117,6 +119,7 @@ def test_every_kind_of_data_on_every_path():
     with watched() as taken:
         check()
     paths = ["plain", "sketched", "float64", "copies dropped", "later slab", "threads"]
+    paths += ["float64, sketched", "several products to a block"]
     assert all(taken[path] >= 10 for path in paths), taken
 
 

@@ -6,6 +6,7 @@ from ..checks import Array
 from .threads import Map
 
 CELLS_AT_ONCE = 1 << 16  # differences in flight: few enough to stay in the cache
+LARGEST_TABLE = 1 << 18  # distances sorted in one go
 
 
 def squared_distances(a: Array, b: Array) -> Array:
@@ -21,6 +22,12 @@ def squared_distances(a: Array, b: Array) -> Array:
         return np.square(difference, out=difference).sum(axis=-1)
 
 
+def _picked(rows: Array, indices: Array) -> Array:
+    # `take` is quicker on narrow rows, but would first copy the whole of a strided array.
+    plain = rows.flags.c_contiguous and rows.flags.aligned
+    return rows.take(indices, axis=0) if plain else rows[indices]
+
+
 class Leaders:
     """The k nearest training rows found so far, for each test row."""
 
@@ -34,15 +41,21 @@ class Leaders:
 
         The pairs come sorted by `which`, and no pair comes twice.
         """
-        k, asked = self.k, self.test[queries]
-        measured = np.empty(len(rows))
+        k, counts = self.k, np.bincount(which, minlength=len(queries))
+        if len(queries) > 1 and len(queries) * counts.max() > LARGEST_TABLE:
+            half = len(queries) // 2  # so that one long shortlist does not pad all the others
+            cut = counts[:half].sum()
+            self.challenge(queries[:half], which[:cut], rows[:cut])
+            self.challenge(queries[half:], which[cut:] - half, rows[cut:])
+            return
+        asked, measured = self.test[queries], np.empty(len(rows))
         step = max(1, CELLS_AT_ONCE // asked.shape[1])
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
-            measured[part] = squared_distances(self.train[rows[part]], asked[which[part]])
+            pairs = _picked(self.train, rows[part]), _picked(asked, which[part])
+            measured[part] = squared_distances(*pairs)
 
         # One line for each query: its leaders, its challengers, then padding.
-        counts = np.bincount(which, minlength=len(queries))
         place = k + np.arange(len(rows)) - (np.cumsum(counts) - counts)[which]
         distances = np.full((len(queries), k + counts.max()), np.inf)
         indices = np.zeros(distances.shape, dtype=np.intp)

@@ -15,8 +15,9 @@ class RoughBlock:
 
     def __init__(self, rows: Array, queries: Array, k: int) -> None:
         self.n, self.k = len(rows), k
-        # Reading the minima costs n / cards, and opening about k hands costs k * cards.
-        cards = max(1, int((self.n / (4 * k)) ** 0.5))
+        # Reading the minima costs n / cards. Opening about k hands costs k * cards, and each
+        # of those reads is far from the last.
+        cards = max(1, int((self.n / (8 * k)) ** 0.5))
         self.hands = -(-self.n // cards)
         padded = np.empty((cards * self.hands, len(queries)), dtype=rows.dtype)
         padded[self.n :] = np.inf
@@ -27,11 +28,15 @@ class RoughBlock:
     def ceiling(self) -> Array:
         """Return, for each query, a value that at least k of the rows do not exceed.
 
-        The k smallest minima belong to k different rows.
+        The hands are merged into a few piles, whose k smallest minima belong to k
+        different rows.
         """
         if self.hands < self.k:
             return np.full(self.minima.shape[1], np.inf)
-        return np.partition(self.minima.T.copy(), self.k - 1)[:, self.k - 1]
+        piles = min(self.hands, 16 * self.k)
+        merged = self.minima[: self.hands // piles * piles]
+        lowest = np.fmin.reduce(merged.reshape(-1, piles, merged.shape[1]))
+        return np.partition(lowest.T.copy(), self.k - 1)[:, self.k - 1]
 
     def within(self, limits: Array) -> tuple[Array, Array]:
         """Return the sorted (query, row) pairs that are not above their query's limit."""

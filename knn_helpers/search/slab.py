@@ -10,7 +10,8 @@ from .shortlist import RoughBlock
 from .threads import Map
 
 TILE = 1 << 14  # rows in one product
-PAIRS = 1 << 21  # pairs in one product; twice as many if the rows are wide
+PAIRS = 1 << 20  # pairs in one product; four times as many if the rows are wide
+BLOCK = 640  # queries in one task of a thread, if the rows are narrow
 PIECE = 1 << 19  # values that a thread lays out or sketches at a time
 GROUP = 64  # queries that share their survivors
 PROBES = 16  # queries on which a method is tried before it is chosen
@@ -33,7 +34,7 @@ class Slab:
         shortlisted = 0.0
         if t > PROBES and t * n >= WORTH_PROBING:
             probes = np.random.default_rng(0).choice(t, PROBES, replace=False)
-            crowded = 4 * self.k + n / 200
+            crowded = 4 * self.k + n / 100  # a measured pair costs about 100 rough ones
             reach, shortlisted = self._probe(probes)
             if shortlisted > crowded:  # many rows look alike: are they copies?
                 first = first_copies(rows, self.k)
@@ -42,9 +43,12 @@ class Slab:
             if shortlisted > crowded:  # no, so perhaps float32 cannot tell them apart
                 self.table = self._laid_out(rows, np.float64)
                 reach, shortlisted = self._probe(probes)
-            elif d >= WIDE and t > FEW_QUERIES and t * len(rows) >= WORTH_SKETCHING:
+            if d >= WIDE and t > FEW_QUERIES and t * len(rows) >= WORTH_SKETCHING:
                 self.basis = basis_that_pays(self.table, self._asked(probes), reach)
-        block = min(1024, max(32, t // 4), PAIRS * (2 if d > WIDE else 1) // min(n, TILE))
+        # Narrow rows get products that stay in the cache, and several of them to a block:
+        # each small step holds the interpreter, and keeps the other threads waiting.
+        self.batch = PAIRS * (4 if d > WIDE else 1) >> (min(n, TILE) - 1).bit_length()
+        block = min(max(32, t // 4), max(self.batch, BLOCK if d <= WIDE else 0), 1024)
         if (basis := self.basis) is not None:
             parts = each(lambda part: sketch(part, basis), _cut(self.table, self.piece))
             self.sketches, block = np.vstack(list(parts)), GROUP
@@ -81,7 +85,12 @@ class Slab:
         return len(queries)
 
     def _scan(self, queries: Array, asked: Array, tile: Array | slice) -> None:
-        which, rows, _ = self._shortlist(queries, asked, self.table[tile])
+        table, pairs = self.table[tile], []
+        for start in range(0, len(queries), self.batch):
+            batch = slice(start, start + self.batch)
+            which, rows, _ = self._shortlist(queries[batch], asked[batch], table)
+            pairs.append((start + which, rows))
+        which, rows = np.hstack(pairs)
         self.leaders.challenge(queries, which, self.ids[tile][rows])
 
     def _shortlist(self, queries: Array, asked: Array, rows: Array) -> tuple[Array, ...]:
