@@ -14,6 +14,7 @@ from .layout import Layout
 from .text import MARKS, Text, is_number
 from .writing import unguarded
 
+STRIP = 1024  # rows copied at a time: few enough to stay in the cache
 # Before 3.1, pandas can get the last digit of a float wrong unless it is asked not to.
 OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 EXACT_FLOATS: Any = {"float_precision": "round_trip"} if OLD_PANDAS else {}
@@ -67,7 +68,10 @@ def _whole_numbers(
         return None
     if cells.shape != (rows, layout.width):
         return None
-    return cells.take(features, axis=1).astype(np.float64), pd.Series(typed, dtype=object)
+    x, wanted = np.empty((rows, len(features))), np.array(features)
+    for start in range(0, rows, STRIP):
+        x[start : start + STRIP] = cells[start : start + STRIP].take(wanted, axis=1)
+    return x, pd.Series(typed, dtype=object)
 
 
 def _body(text: Text, layout: Layout) -> io.BytesIO:
@@ -114,8 +118,8 @@ def _numbers(text: Text, layout: Layout, frame: Any, features: list[int]) -> Arr
         if column.dtype.kind not in "iuf":
             columns[i] = np.array([_as_number(cell, text.decimal) for cell in column.tolist()])
     x = np.empty((len(frame), len(features)))
-    for start in range(0, len(x), 1024):  # in strips, which stay in the cache
-        x[start : start + 1024] = np.array([c[start : start + 1024] for c in columns]).T
+    for start in range(0, len(x), STRIP):
+        x[start : start + STRIP] = np.array([c[start : start + STRIP] for c in columns]).T
     if not (finite := np.isfinite(x)).all():
         row, place = np.unravel_index(finite.argmin(), x.shape)
         _refuse(text, layout, frame.index[row], features[place], "is not a number")
