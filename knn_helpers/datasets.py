@@ -129,8 +129,8 @@ def _as_bytes(path: Path, values: Array) -> Array:
     if values.dtype.kind == "U":  # as np.savetxt writes them, 5.000e+00
         try:
             values = values.astype(np.float64)
-        except ValueError:
-            raise ValueError(f"{path} has labels that are not digits") from None
+        except ValueError as error:
+            raise ValueError(f"{path} has a label that is not a digit: {error}") from None
     with np.errstate(invalid="ignore"):
         small = values.astype(np.uint8)
     if (changed := small != values).any():

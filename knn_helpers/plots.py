@@ -10,6 +10,7 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.colors import ListedColormap, PowerNorm
+from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from .checks import Array
@@ -21,6 +22,8 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#0
 BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK = COLOURS
 GREY = "#777777"
 MARKERS = "o^sDvPX"
+# matplotlib's own font lacks the scripts of East Asia, in which a reader's labels may be.
+MORE_FONTS = {"Arial Unicode MS", "Droid Sans Fallback", "Microsoft YaHei", "Noto Sans CJK JP"}
 WIDTH = 7.5  # inches: the width of the text in the report
 
 
@@ -31,6 +34,7 @@ def use_style() -> None:
             "figure.figsize": (WIDTH, 3.4),
             "figure.dpi": 120,
             "figure.constrained_layout.use": True,
+            "font.family": ["DejaVu Sans", *sorted(MORE_FONTS & set(get_font_names()))],
             "font.size": 9.5,
             "axes.titlesize": 10,
             "axes.prop_cycle": cycler(color=COLOURS),
@@ -66,7 +70,7 @@ def class_ticks(axis: Axis, classes: Array) -> None:
     """Label places 0, 1, 2, ... with the classes, or with every few of them."""
     ticks = np.arange(0, len(classes), math.ceil(len(classes) / 30))
     names = [shortened(name, 20) for name in classes[ticks]]
-    crowded = isinstance(axis, XAxis) and max(map(len, names)) > (2 if len(names) > 4 else 5)
+    crowded = isinstance(axis, XAxis) and max(map(len, names)) > max(2, 22 / len(names))
     # Class names can be a reader's own text, in which a dollar sign is not maths.
     axis.set_ticks(ticks, names, parse_math=False, rotation=90 if crowded else 0)
 

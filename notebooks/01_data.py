@@ -16,13 +16,19 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from knn_helpers import load_letters, load_mnist, mnist_to_csv, plots
+from knn_helpers import plots
 from knn_helpers.datasets import LETTER_FEATURES, MNIST_FOLDER
 from knn_helpers.prose import say, table
 
 plots.use_style()
 
+# %% [markdown]
+# The book comes with a small package, `knn_helpers`. We build each idea by hand before we
+# borrow it from there, except for chores such as loading the data.
+
 # %%
+from knn_helpers import load_letters, load_mnist, mnist_to_csv
+
 mnist, letters = load_mnist(), load_letters()
 
 # %% tags=["folded"]
@@ -119,7 +125,6 @@ plots.caption("""The mean of each feature for each letter. A line across M or W 
 # If one class held most of the rows, a classifier could score well by always naming it. That
 # score is the floor against which every accuracy should be read.
 
-
 # %%
 def always_guessing(data):
     """The test accuracy of always naming the commonest training label."""
@@ -175,7 +180,6 @@ assert all(np.array_equal(before, after) for before, after in zip(mnist, again))
 # Rounding to whole numbers can give two different pictures the same sixteen measurements. That
 # matters to us more than to most, because a test row that is also a training row has a
 # neighbour at distance zero. Let us count, by putting the bytes of each row in a set.
-
 
 # %%
 def repeats(data):

@@ -26,7 +26,6 @@ letters, mnist = knn.load_letters(), knn.load_mnist()
 # We start with rows of two features, because those can be drawn: two round clouds of points,
 # one for each class, whose centres lie `gap` apart.
 
-
 # %%
 def clouds(n, seed, gap=2.0):
     """Draw n rows of two features, and their labels, 0 or 1."""
@@ -62,7 +61,6 @@ plots.caption(f"""The star is a *query*, a row whose label we want. Of its 5 nea
 # We only ever ask *which* rows are nearest. The square root of a larger number is larger, so
 # leaving the root out changes no ranking. We shall work with squared distances throughout.
 
-
 # %%
 def squared_distance(a, b):
     return ((a - b) ** 2).sum()
@@ -76,7 +74,6 @@ assert np.array_equal(np.argsort(distances), np.argsort(np.sqrt(distances)))
 # **Choose** the $k$ smallest distances. We want their positions, so that we can look up the
 # labels.
 
-
 # %%
 def k_smallest(distances, k):
     return np.argsort(distances, kind="stable")[:k]
@@ -87,7 +84,6 @@ y[k_smallest(distances, 5)]
 
 # %% [markdown]
 # **Vote.** The commonest label wins. Together, the three steps are a classifier.
-
 
 # %%
 def majority(labels):
@@ -109,8 +105,8 @@ print(classify(x, y, query, 5))
 # ## Two loops, one loop, no loop
 #
 # With $T$ test rows and $N$ training rows there are $T \times N$ distances. Here is the plain
-# way to fill that table, tried on 20 test rows of Letter.
-
+# way to fill that table, tried on 20 test rows of Letter. (`timed(f, a, b)` returns `f(a, b)`
+# and the seconds that it took.)
 
 # %%
 def two_loops(train, test):
@@ -126,7 +122,6 @@ print(by_two_loops.shape, "in", seconds(two_loops_time))
 # Nearly all that time goes on Python's bookkeeping, and little on arithmetic. We can hand the
 # inner loop to numpy. In `train - q` the shapes are $(N, D)$ and $(D,)$, so numpy *broadcasts*:
 # it subtracts `q` from every row. Summing along each row leaves the $N$ distances.
-
 
 # %%
 def one_loop(train, test):
@@ -147,7 +142,6 @@ assert np.array_equal(by_one_loop[:20], by_two_loops)
 # The outer terms belong to one row each, so they are cheap. Only the dot product belongs to
 # the pair, and the table of all dot products is a matrix product, which is the thing that
 # numerical libraries do best.
-
 
 # %%
 def no_loop(train, test):
@@ -175,7 +169,6 @@ table(
 # care about the order of the rest. `np.argpartition` *selects*: it moves the $k$ smallest to
 # the front in about $N$ steps, and then there are only $k$ to sort.
 
-
 # %%
 def k_smallest_by_selecting(distances, k):
     front = np.argpartition(distances, k - 1)[:k]
@@ -200,8 +193,9 @@ print("sorting:", seconds(sorting_time), " selecting:", seconds(selecting_time))
 # | Choosing | $T N \log N$ by sorting, $T N$ by selecting | $T k$ |
 # | Voting | $T k$ | $T$ |
 #
-# The term $TND$ rules. It does not contain $k$, and it does contain $N$: every query pays for
-# every stored row. Chapter 3 attacks the $N$, and chapter 6 the $D$.
+# With many features the term $TND$ rules; with Letter's 16, choosing can cost as much. Neither
+# grows with $k$, and both grow with $N$: every query pays for every stored row. Chapter 3
+# attacks the $N$, and chapter 6 the $D$.
 #
 # ## Two kinds of tie
 #
@@ -215,10 +209,10 @@ _, first_two = knn.nearest_neighbors(train, test, 2)
 print(f"{np.mean(first_two[:, 0] == first_two[:, 1]):.1%} of test rows have no single nearest")
 
 # %% [markdown]
-# There we used the package's own search, which returns the indices and squared distances of
-# each query's neighbours. Its rule, like that of our stable sort, is that **the earlier
-# training row wins**. Any rule would do, but without one, two correct programs report
-# different accuracies.
+# There we used the search of the book's package, `knn_helpers`, which our code calls `knn`. It
+# returns the indices and squared distances of each query's neighbours. Its rule, like that of
+# our stable sort, is that **the earlier training row wins**. Any rule would do, but without
+# one, two correct programs report different accuracies.
 #
 # **Equal votes.** An odd $k$ prevents a tied vote only when there are two classes. Many
 # libraries give a tie to the smallest label, so that renaming the classes changes the answers.
@@ -306,7 +300,6 @@ plots.caption("""The regions given to each class. The best possible border is th
 # neighbour, so we have asked a question and supplied the answer. The repair is
 # **leave-one-out**: classify each row using all the *other* rows.
 
-
 # %%
 def leave_one_out(x, y, k):
     distances = one_loop(x, x)
@@ -318,7 +311,7 @@ assert leave_one_out(x, y, 9) == list(knn.leave_one_out(x, y, 9))
 
 # %% [markdown]
 # We made these clouds, so we can draw as many fresh rows as we like, and see which of the two
-# estimates tells the truth.
+# estimates tells the truth. (`error_curve` returns the error rate of `testknn` for each $k$.)
 
 # %%
 ks = [1, 3, 5, 9, 15, 25, 45, 75, 125, 175]
@@ -388,7 +381,6 @@ plots.caption("""1-NN with 20,000 training rows, for seven gaps between the clou
 # That argument needed the neighbour to be *close*. In many dimensions it may not be. Let us
 # scatter 5,000 rows evenly in a cube, and compare each query's nearest row with a typical one.
 
-
 # %%
 def contrast(train, test):
     """The distance to the nearest row, as a share of the median distance."""
@@ -438,7 +430,7 @@ for shown in (0, 10, 100, 500):
 # - k-NN is three steps: measure, choose, vote. It costs about $TND$ operations, and a matrix
 #   product is the fast way to do them.
 # - Ties need rules, bytes must be widened, and the fast formula cannot be left to decide.
-# - Training accuracy says nothing about k-NN. Leave-one-out does.
+# - Training accuracy flatters k-NN, and at $k = 1$ says nothing. Leave-one-out is honest.
 # - With enough rows, 1-NN is within a factor of two of the best possible. How many are enough
 #   depends on the dimensions that the data really fill.
 #

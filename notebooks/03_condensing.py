@@ -25,7 +25,6 @@ plots.use_style()
 # Our toy data are three slices of a pie, with one label in twenty drawn at random, as if by a
 # careless clerk.
 
-
 # %%
 def pie(n, seed):
     rng = np.random.default_rng(seed)
@@ -65,7 +64,6 @@ plots.caption("""Where we are going. The few rows kept on the right, called *pro
 # due to Dennis Wilson (1972) and is called **editing**. It is leave-one-out from chapter 2,
 # put to a new use.
 
-
 # %%
 def without_outliers(x, y):
     return np.flatnonzero(knn.leave_one_out(x, y, k=1) == y)
@@ -96,7 +94,6 @@ plots.caption("""Editing removes the ringed rows. It is a blunt tool: along with
 #
 # A late addition can steal a row that was right when we visited it. So we go round again,
 # until a whole **pass** adds nothing.
-
 
 # %%
 def grow(x, y, order):
@@ -204,6 +201,7 @@ runs = {
 }
 sizes = {name: np.array([len(rows) for rows in runs[name]]) for name in runs}
 scores = {name: np.array([score(rows) for rows in runs[name]]) for name in runs}
+everything, prototypes = np.arange(len(train_x)), runs["edited, until stable"][0]
 
 # %% tags=["folded"]
 table(
@@ -217,7 +215,6 @@ table(
 ax = plots.panels(height=3)
 for name, marker in zip(runs, plots.MARKERS):
     ax.plot(sizes[name], 100 * scores[name], marker, label=name)
-everything = np.arange(len(train_x))
 ax.axhline(100 * score(everything), color="black", linestyle="--", label="all 15,000 rows")
 ax.set(xlabel="rows kept", ylabel="test accuracy at k = 1 (%)")
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
@@ -227,7 +224,6 @@ assert all(np.ptp(s) < 0.015 and s.max() < score(everything) - 0.02 for s in sco
 
 # %% tags=["folded"]
 default, one_pass, unedited, _ = scores.values()
-prototypes = runs["edited, until stable"][0]
 verdict = knn.paired_test(
     knn.testknn(train_x, train_y, test_x, 1),
     knn.testknn(train_x[prototypes], train_y[prototypes], test_x, 1),

@@ -27,7 +27,6 @@ train_x, train_y, test_x, test_y = knn.load_letters()
 # One experiment draws $N$ training rows at random without replacement, condenses them or not,
 # and labels all 5,000 test rows. The draw is seeded, so both algorithms get the same rows.
 
-
 # %%
 def experiment(algorithm, k, n, seed=0):
     rows = knn.subsample(len(train_x), n, seed)
@@ -120,11 +119,15 @@ ax.set_xticks(range(6), [f"{n:,}" for n in SIZES])
 ax.set(xlabel="training rows N", ylabel="accuracy minus its mean (points)")
 ax.legend()
 spread = 100 * np.ptp(repeats, axis=2)
-assert (repeats[0].min(axis=1) > repeats[1].max(axis=1))[1:].all() and spread[0, -1] == 0
-plots.caption(f"""Eight draws at k = 1. For plain k-NN, the best and worst are
-    {spread[0, 0]:.1f} points apart at N = 100 and {spread[0, 4]:.1f} at N = 10,000. At 15,000
-    there is only one possible draw. From N = 1,000 up, its worst draw beats condensing's
-    best.""")
+assert spread[0, -1] == 0
+plots.caption(f"""Eight draws at k = 1, each group centred on its own mean. For plain k-NN, the
+    best and worst are {spread[0, 0]:.1f} points apart at N = 100 and {spread[0, 4]:.1f} at N =
+    10,000. At 15,000 there is only one possible draw.""")
+lead = 100 * (repeats[0].min(axis=1) - repeats[1].max(axis=1))[1:]
+assert lead.min() > 0
+say(f"""
+    The cost of condensing is far larger than that luck. From N = 1,000 up, the worst draw of
+    plain k-NN beats the best condensed one by {lead.min():.1f} points or more.""")
 
 # %% [markdown]
 # ## Time and space
@@ -160,7 +163,7 @@ price = np.median(condensing[1, :, -1])
 saving = np.median(predicting[0, :, -1] - predicting[1, :, -1]) / len(test_x)
 
 # %% tags=["folded"]
-payback = f"after about {round(price / saving, -3):,.0f} queries" if saving > 0 else "never"
+payback = f"after roughly {round(price / saving, -4):,.0f} queries" if saving > 0 else "never"
 say(f"""
     At N = 15,000 the price is {seconds(price)}, and each thousand queries saves
     {seconds(1000 * abs(saving))}. Condensing pays for itself {by_the_clock(payback)}. The
@@ -214,7 +217,6 @@ table(
 # says what happens "with every increase" in $k$ and in $N$. A claim about every step can be
 # checked by counting steps.
 
-
 # %%
 def verdict(holds):
     """Sum up an array that says where a claim holds."""
@@ -242,7 +244,7 @@ about_time = {
     "Prediction is faster after condensing": predicting[1] < predicting[0],
     "Condensing time rises with N": along_n(condensing[1]) > 0,
     "Condensing time hardly depends on k (within 25%)": (
-        abs(condensing[1] / np.median(condensing[1], axis=0) - 1) < 0.25
+        abs(np.median(condensing[1] / np.median(condensing[1], axis=0), axis=1) - 1) < 0.25
     ),
 }
 
@@ -264,16 +266,16 @@ say(f"""
 
     **Times belong to the program as much as to the method**, and the verdicts marked
     "timed" can change from run to run. At N = 15,000, k = 9 took
-    {ratio(predicting[0, -1, -1] / predicting[0, 0, -1])} as long as k = 1. The count of
-    rough distances does not depend on k, but our search measures each shortlisted row again,
-    and a larger k makes a longer shortlist. Condensing never looks at k, so whatever its
-    five times differ by is noise.""")
+    {ratio(predicting[0, -1, -1] / predicting[0, 0, -1])} as long as k = 1. The matrix
+    product does not depend on k, but our search measures each shortlisted row again,
+    and a larger k makes a longer shortlist. Condensing never looks at k, so the last claim
+    must be true, and whatever its five times differ by is the clock's noise.""")
 assert along_n(accuracy[0]).min() > 0 and along_n(accuracy[1]).min() > 0
 
 # %% [markdown]
-# One more comparison. Frey and Slate, who introduced the data, reached "a little over 80%" with
-# a system of learned rules. Before we claim to beat that, recall from chapter 1 that some test
-# rows are copies of training rows. How do we score on the others?
+# One more comparison. Frey and Slate, who introduced the data, reached an accuracy of "a
+# little over 80%" with a system of learned rules. Before we claim to beat that, recall from
+# chapter 1 that some test rows are copies of training rows. How do we score on the others?
 
 # %%
 is_new = knn.nearest_neighbors(train_x, test_x, 1)[1][:, 0] > 0

@@ -48,8 +48,7 @@ table(["k", *KS], [["mistakes", *counts]])
 
 # %% [markdown]
 # The usual first program takes one test row at a time: subtract it from every training row,
-# square, sum, sort. We time that on 30 rows, and check that it votes as the helper does.
-
+# square, sum, sort. We time that on 30 rows, and check that it votes as the package does.
 
 # %%
 def row_at_a_time(train, queries):
@@ -59,10 +58,9 @@ def row_at_a_time(train, queries):
 
 
 votes, slow_time = timed(list, row_at_a_time(train_x.astype(np.float32), test_x[:30]))
-assert np.array_equal(
-    (votes != test_y[:30, None]).mean(axis=0),
-    knn.error_curve(train_x, train_y, test_x[:30], test_y[:30], KS),
-)
+near, distances = knn.nearest_neighbors(train_x, test_x[:30], max(KS))
+for k, said in zip(KS, np.transpose(votes)):
+    assert np.array_equal(said, knn.vote(train_y, near[:, :k], distances[:, :k]))
 
 # %% tags=["folded"]
 slow_total = slow_time / 30 * len(test_x)
@@ -88,7 +86,6 @@ assert round(PUBLISHED[0] / errors[0]) == 3
 # There is a clue in the figures. An error rate on 10,000 images has four decimal places, and
 # every one of these has three. Perhaps they are rounded. Or perhaps there were 1,000 test
 # images, a tenth of the set. Let us take the first tenth of both sets, and try both tie rules.
-
 
 # %%
 def curve(n_train, n_test, ties):
@@ -162,6 +159,7 @@ left_out = {
 }
 best_k = min(left_out, key=left_out.get)
 predicted = knn.testknn(train_x, train_y, test_x, best_k)
+wrong = np.flatnonzero(predicted != test_y)
 
 # %% tags=["folded"]
 rates = 100 * np.array(list(left_out.values())) / len(train_y)
@@ -173,10 +171,9 @@ ax.set(xlabel="k", ylabel="leave-one-out error (%)", xticks=list(left_out))
 assert 1 < best_k < 9
 plots.caption(f"""Leave-one-out error on the 60,000 training images, with its 95% interval.
     The lowest point, k = {best_k}, lies in the gap that the first curve jumped over.""")
-wrong = np.flatnonzero(predicted != test_y)
 versus = knn.paired_test(predicted, knn.testknn(train_x, train_y, test_x, 1), test_y)
 say(f"""
-    Only now do we score the test set. At k = {best_k} the error is
+    With k chosen, we go back to the test set. At k = {best_k} the error is
     **{error_with_interval(len(wrong), len(test_y))}**, with the 95% interval in brackets,
     against {error_with_interval(counts[0], len(test_y))} at k = 1. The intervals overlap,
     but the paired test is sharper, since it ignores the images on which the two agree: the
@@ -250,8 +247,8 @@ say(f"""
 #   touching the test set.
 # - A published curve three times higher than ours matches, figure for figure, a run on a tenth
 #   of the data. Before doubting a method, reproduce the number.
-# - The mistakes that remain come from the distance, and no $k$ will cure them. Chapter 7 takes
-#   on the distance.
+# - Another $k$ mostly swaps some mistakes for others. The fault lies in the distance. Chapter
+#   7 takes that on.
 #
 # ## Exercises
 #

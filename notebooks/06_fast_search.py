@@ -22,10 +22,8 @@ from threadpoolctl import threadpool_limits
 import knn_helpers as knn
 from knn_helpers import plots, timed
 from knn_helpers.prose import ratio, say, seconds, table
-from knn_helpers.search.projection import similar_groups
 
 plots.use_style()
-DATA = {"Letter": knn.load_letters(), "MNIST": knn.load_mnist()}
 
 # %% tags=["folded"]
 cloud = np.random.default_rng(4).normal(size=(70, 2)) * [2.4, 0.55] + [0, 2.3]
@@ -56,7 +54,6 @@ plots.caption(f"""The top rung, in a picture. Each row casts a shadow on the lin
 # `decide` takes some candidate rows, measures each the slow and certain way, and keeps the $k$
 # nearest. On the first rung, every row is a candidate.
 
-
 # %%
 def decide(train, candidates, query, k):
     distances = ((train[candidates] - query.astype(np.float64)) ** 2).sum(axis=1)
@@ -72,6 +69,7 @@ def by_definition(train, test, k):
 # the package's, and note the time for a thousand queries. The slow rungs get fewer queries.
 
 # %%
+DATA = {"Letter": knn.load_letters(), "MNIST": knn.load_mnist()}
 K, ladder = 9, {}
 answers = {name: knn.nearest_neighbors(d.train_x, d.test_x, K)[0] for name, d in DATA.items()}
 
@@ -91,9 +89,9 @@ climb("1. the definition", by_definition, Letter=200, MNIST=10)
 # %% [markdown]
 # ## Rung 2: a matrix product, with a margin
 #
-# Chapter 2 found the distances from a matrix product, and saw rounding ruin them. But rounding
-# is not arbitrary. Each operation is off by at most a known fraction, and adding up the worst
-# cases shows that for $D$ features
+# Chapter 2 found the distances from a matrix product, and saw rounding ruin them. Call those
+# distances *rough*. Rounding is not arbitrary, though. Each operation is off by at most a
+# known fraction, and adding up the worst cases shows that for $D$ features
 #
 # $$\lvert \text{rough} - \text{exact} \rvert \le
 # E \, (\lVert q \rVert^2 + \lVert x \rVert^2), \qquad E = (3D + 16)\,\varepsilon,$$
@@ -101,7 +99,6 @@ climb("1. the definition", by_definition, Letter=200, MNIST=10)
 # where $\varepsilon$ is the gap between 1 and the next floating-point number. (The sum is
 # worked through in `knn_helpers/search/product.py`.) Call the right-hand side, at its largest,
 # the *margin*. With a margin in hand we can even afford float32, which is twice as fast.
-
 
 # %%
 def with_lengths(rows):
@@ -128,7 +125,6 @@ def margin(queries, rows):
 #
 # We take the queries in blocks, so that the whole table of distances never exists.
 
-
 # %%
 def kth_smallest(rough, k):
     return np.partition(rough, k - 1)[:, k - 1]
@@ -143,7 +139,7 @@ def search_block(train, rows, block, k, ceiling):
 
 def by_product(train, test, k, ceiling=kth_smallest, each=map):
     one = partial(search_block, train, with_lengths(train), k=k, ceiling=ceiling)
-    return np.vstack(list(each(one, np.array_split(test, len(test) // 128))))
+    return np.vstack(list(each(one, np.array_split(test, 1 + len(test) // 128))))
 
 
 climb("2. a float32 product", by_product, Letter=5000, MNIST=2000)
@@ -160,7 +156,6 @@ climb("2. a float32 product", by_product, Letter=5000, MNIST=2000)
 # rough distances into 500 hands, like cards, and take the lowest card of each. Those belong to
 # 500 different rows, so their $k$-th smallest is a valid ceiling. It is nearly always the best
 # one, too, unless two true neighbours were dealt to the same hand.
-
 
 # %%
 def from_hands(rough, k, hands=500):
@@ -179,7 +174,6 @@ climb("3. hands of cards", partial(by_product, ceiling=from_hands), Letter=5000,
 # block of its own. Threads are enough, because numpy lets other threads run while it works on a
 # large array.
 
-
 # %%
 def on_two_cores(search, train, test, k):
     with threadpool_limits(1), ThreadPoolExecutor(2) as pool:
@@ -191,8 +185,8 @@ climb("4. threads", partial(on_two_cores, by_product), Letter=5000, MNIST=2000)
 
 # %% [markdown]
 # Do not expect much yet. Our `decide` is a Python loop over tiny arrays, and only one thread
-# can run Python at a time. The package decides a whole block at once, and there the threads
-# pay.
+# can run Python at a time. The package decides a whole block at once, which leaves the threads
+# more room.
 #
 # On MNIST, these two rungs hardly matter. The time is all in the product, with its 784
 # multiplications for each pair. To go faster we must do fewer.
@@ -215,7 +209,6 @@ climb("4. threads", partial(on_two_cores, by_product), Letter=5000, MNIST=2000)
 # shadow and one extra number. Any directions give a true bound. The tightest come from the
 # directions in which the rows spread most, their **principal components**.
 
-
 # %%
 def sketcher(train):
     """Return a function that makes sketches on the first m principal components."""
@@ -234,8 +227,8 @@ def sketcher(train):
 
 # %% [markdown]
 # How much could that save? A row can be skipped when its bound is beyond the query's $k$-th
-# neighbour. Let us count the rows that *survive*, for 200 queries. For contrast we add rows of
-# pure noise, of the same shape as MNIST.
+# neighbour. Let us count the rows that *survive*, for 200 queries, supposing for now that we
+# know how far that neighbour is. For contrast we add rows of pure noise, as wide as MNIST's.
 
 # %%
 COMPONENTS, KS = [8, 16, 32, 64, 128, 256], [1, 9, 99]
@@ -271,10 +264,9 @@ assert in_noise.min() > 0.999
 plots.caption("""On digits, more components leave fewer survivors, and a larger k leaves more,
     since its farthest neighbour sets the bar. On noise the bound rules out nothing.""")
 table(
-    ["Distances skipped on MNIST", *(f"m = {m}" for m in COMPONENTS)],
+    ["Skipped at best, on MNIST", *(f"m = {m}" for m in COMPONENTS)],
     [(f"k = {k}", *(f"{1 - s:.3%}" for s in shares)) for k, shares in zip(KS, digits.T)],
 )
-
 
 # %% [markdown]
 # Two practical matters remain. We do not know how far away the $k$-th neighbour is until we
@@ -282,9 +274,14 @@ table(
 # that it cannot exceed. And each query has its own survivors, whereas a matrix product needs
 # many queries to share the same rows. So we put *similar* queries in groups, by cutting the
 # set in half again and again, and multiply each group with all the survivors of its members.
-
+# The package's `similar_groups` does the cutting.
 
 # %%
+from knn_helpers.search.projection import similar_groups
+
+measured = []  # how many pairs each group could not skip
+
+
 def by_sketch(train, test, k, ceiling, each, m=64):
     sketch, rows = sketcher(train), with_lengths(train)
     short_rows, short_test = with_lengths(sketch(train, m)), with_lengths(sketch(test, m))
@@ -293,29 +290,36 @@ def by_sketch(train, test, k, ceiling, each, m=64):
     def search_group(group):
         queries = with_lengths(test[group])
         bounds = rough_distances(short_test[group], short_rows)
+        # 1. How far can the k-th neighbour be? No farther than among the likeliest rows.
         likely = rows[(bounds <= ceiling(bounds, k)[:, None]).any(axis=0)]
         reach = kth_smallest(rough_distances(queries, likely), k) + margin(queries, likely)
         reach += 2 * margin(short_test[group], short_rows)  # the sketches were rounded too
+        # 2. Keep each row whose bound is within reach of some query in the group.
         alive = np.flatnonzero((bounds <= reach[:, None]).any(axis=0))
-        found[group] = alive[
-            search_block(train[alive], rows[alive], test[group], k, kth_smallest)
-        ]
+        measured.append(len(group) * len(alive))
+        # 3. Search those as on rung 2.
+        nearest = search_block(train[alive], rows[alive], test[group], k, kth_smallest)
+        found[group] = alive[nearest]
 
-    list(each(search_group, similar_groups(short_test[:, :24], 64)))
+    groups = similar_groups(short_test[:, :24], 64)  # up to 64 queries, alike in 24 directions
+    list(each(search_group, groups))
     return found
 
 
 climb("5. shadows", partial(on_two_cores, by_sketch), MNIST=10_000)
+print(f"{1 - sum(measured) / (10_000 * 60_000):.0%} of the pairs were skipped")
 
 
 # %% [markdown]
+# Sharing rows within a group skips fewer than the best case, but it keeps the speed of a matrix
+# product. Letter sits this rung out, since its rows are shorter than the sketch.
+#
 # ## The top of the ladder
 #
 # The package has one short module for each rung, in `knn_helpers/search`. It adds polish but no
 # new idea. It moves the origin to the middle of the data, which narrows the margins. It opens
 # only the hands whose lowest card passes. And it tries sketches of several lengths on sixteen
 # queries before it commits to one, or to none.
-
 
 # %%
 def by_package(train, test, k):
@@ -354,7 +358,7 @@ table(
 #
 # - **No main directions.** Noise spreads equally every way, so a shadow on a tenth of the
 #   directions keeps about a tenth of each squared distance. And we saw in chapter 2 that among
-#   such rows the nearest is nearly as far as the farthest. No bound comes close.
+#   such rows the nearest is nearly as far as a typical one. No bound comes close.
 # - **Narrow rows.** On Letter, a useful sketch would cost almost as much as the row itself.
 # - **Few queries.** Sketching the training rows costs as much as answering $m$ queries, and
 #   a few queries do not form tight groups. For a single query, even the product does not pay,
@@ -365,8 +369,7 @@ table(
 # - An exact search can be built from inexact parts, if each comes with a bound on its error.
 # - Narrow rows are limited by the passes over the table of distances, and wide rows by the
 #   product.
-# - Real images lie near a few dozen directions, and that lets a bound skip nearly every
-#   distance.
+# - Real images lie near a few dozen directions, and that lets a bound skip most distances.
 #
 # ## Exercises
 #

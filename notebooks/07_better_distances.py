@@ -19,7 +19,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import knn_helpers as knn
 from knn_helpers import plots, timed
-from knn_helpers.metric import nca_loss
 from knn_helpers.prose import error_with_interval, p_value, say, seconds, table
 
 plots.use_style()
@@ -50,9 +49,8 @@ plots.caption("""Ten of the mistakes, with their labels. The false neighbour ten
 #
 # **Deskew.** Think of the ink as a cloud of points, and fit a line that gives the column $x$
 # from the line number $y$. Its slope is $\operatorname{cov}(x, y) / \operatorname{var}(y)$.
-# Slide each line of pixels sideways by that slope, and the digit stands upright. We centre the
-# ink while we are at it.
-
+# Slide each line of pixels sideways, by that slope times its distance from the middle of the
+# ink. After this *shear*, the digit stands upright. We centre the ink while we are at it.
 
 # %%
 def deskew(image):
@@ -78,9 +76,11 @@ assert np.allclose(deskew(images[3].reshape(28, 28)).ravel(), upright[3], atol=0
 # by ten. If each pixel is first spread over its neighbours, in a bell curve of width `sigma`, a
 # near miss counts as near.
 #
-# **Scale to unit length.** Dividing each row by its length makes a faint digit and a bold one
-# alike.
-
+# **Scale to unit length.** Dividing each row by its length makes a pale digit and a dark one
+# alike, and lessens the effect of a thick pen.
+#
+# We count validation mistakes with three voters, since chapter 5 found that a few are best.
+# The vote gets its own tuning later.
 
 # %%
 def tidy(upright, sigma):
@@ -114,11 +114,10 @@ plots.caption(f"""The same ten queries, deskewed and then blurred with the chose
 # to `shift` places each way, to wherever it matches the stored image best.
 #
 # With that much freedom, any grey pixel could find some other grey pixel. So a pixel must bring
-# its surroundings along. We describe it by the *gradient* of the ink, which says which way an
-# edge runs, at itself and its eight neighbours: 18 numbers in all. We may also *soften* each
-# gradient to the square root of its length, so that its direction counts for more than its
-# contrast.
-
+# its surroundings along. We describe it by the *gradient* of the ink: two numbers, from
+# Sobel's filter, that say how fast the ink changes across and down. A pixel and its eight
+# neighbours make 18 numbers. We may also *soften* each gradient to the square root of its
+# length, so that its direction counts for more than its contrast.
 
 # %%
 def describe(image, border):
@@ -183,7 +182,6 @@ plots.caption("""Two stored digits, each warped onto the same query. Arrows show
 # Most queries do not need even that. If the first few dozen neighbours all have one label,
 # reordering them will rarely change the answer. We call the other queries *hard*.
 
-
 # %%
 def is_hard(agree):
     return (labels[shortlist[:, :agree]] != labels[shortlist[:, :1]]).any(axis=1)
@@ -206,19 +204,17 @@ say(f"""
 
 # %% [markdown]
 # Last comes the vote. It seems right that a nearer neighbour should count for more, say by
-# $1 / \text{distance}^{\,p}$. With $p = 0$ all count alike, $p = 1$ is the usual
-# `weights="distance"`, and a large $p$ listens to the runners-up only when they are close
+# $1 / \text{distance}^\text{power}$. At power 0 all count alike, power 1 is the usual
+# `weights="distance"`, and a high power listens to the runners-up only when they are close
 # behind.
-
 
 # %%
 def weighted_vote(labels, indices, squared_distances, k, power):
-    return knn.vote(
-        labels, indices[:, :k], squared_distances[:, :k] ** power, weights="distance"
-    )
+    raised = squared_distances[:, :k] ** power  # vote will take the square root
+    return knn.vote(labels, indices[:, :k], raised, weights="distance")
 
 
-VOTES = [(1, 0), *product((3, 5, 9), (0, 1, 4, 8))]  # (k, p), the simplest first
+VOTES = [(1, 0), *product((3, 5, 9), (0, 1, 4, 8))]  # (k, power), the simplest first
 
 
 def validate(length, shift, soften):
@@ -253,7 +249,7 @@ table(
         "Softened",
         "Mistakes at k = 1",
         "with the best vote",
-        "its k and p",
+        "its k and power",
     ],
     [
         (n, s, "yes" if soft else "no", votes[1, 0], min(votes.values()))
@@ -281,6 +277,7 @@ def three_nn_after(change):
 
 digit_steps = {
     "Euclidean, 1-NN": timed(knn.testknn, images, labels, mnist.test_x, 1),
+    "Euclidean, 3-NN": timed(knn.testknn, images, labels, mnist.test_x, 3),
     "deskewed, 3-NN": timed(three_nn_after, knn.deskew),
     "and blurred, unit length": timed(three_nn_after, lambda x: tidy(knn.deskew(x), sigma)),
     "and distortion model": timed(knn.classify_images, images, labels, mnist.test_x, **chosen),
@@ -300,17 +297,21 @@ def results_table(steps, truth, published):
     table(["Step", "Test error (95% interval)", "Fixed : broken", "Time", "Published"], rows)
 
 
-results_table(digit_steps, mnist.test_y, ["3.09%", "2.4%", "1.80%", "0.54%"])
+results_table(digit_steps, mnist.test_y, ["3.09%", "–", "2.4%", "1.80%", "0.54%"])
 read_as = digit_steps["and distortion model"][0]
 wrong = np.flatnonzero(read_as != mnist.test_y)
 low, high = knn.error_interval(len(wrong), len(read_as))
-assert low < 0.0052 < high
+deskewed, tidied = ((said != mnist.test_y).sum() for said, _ in [*digit_steps.values()][2:4])
+assert low < 0.0052 < high and tidied > deskewed
 say(f"""
-    "Fixed : broken" counts the test digits that changed sides against plain 1-NN. The
-    published figures are for the nearest counterpart of each step on LeCun's MNIST page. The
-    best k-NN result there is 0.52%, from a costlier relative of the distortion model, also
-    by Keysers and his colleagues. We make **{len(wrong)} mistakes** where it makes 52. That
-    is well inside our interval, so 10,000 digits cannot tell the two apart.""")
+    "Fixed : broken" counts the test digits that changed sides against plain 1-NN. Blur and
+    unit length helped a little on the validation rows, but not here: {deskewed} mistakes
+    became {tidied}.
+
+    The published figures are for the nearest counterpart of each step on LeCun's MNIST page.
+    The best k-NN result there is 0.52%, from a costlier relative of the distortion model, also
+    by Keysers and his colleagues. We make **{len(wrong)} mistakes** where it makes 52. That is
+    inside our interval, but without their predictions we cannot run the paired test.""")
 
 # %% tags=["folded"]
 plots.gallery(
@@ -361,9 +362,9 @@ for name, votes in spaces.items():
 # d_{ij} = \lVert (x_i - x_j) A \rVert^2.$$
 #
 # Write $s_{ij} = 1$ if the two have the same label, and 0 if not. The chance that row $i$ picks
-# its own class is $p_i = \sum_j s_{ij} p_{ij}$. Our *loss* is the mean of $-\log(c + p_i)$,
-# where the small constant $c = 0.01$ keeps one hopeless row from mattering without limit.
-
+# its own class is $p_i = \sum_j s_{ij} p_{ij}$. Our *soft 1-NN loss* is the mean of
+# $-\log(c + p_i)$, where the small constant $c = 0.01$ keeps one hopeless row from mattering
+# without limit.
 
 # %%
 def chances(A, x, y):
@@ -395,13 +396,14 @@ def loss(A, x, y):
 # So a step downhill pulls in the likely picks of the same class, and pushes out those of other
 # classes. A derivation can slip, so we check it against the loss itself, by nudging $A$.
 
-
 # %%
 def gradient(A, x, y):
     differences, picks, same, right = chances(A, x, y)
     pull = picks * (same - right) / (0.01 + right)
     return 2 / len(x) * np.einsum("ij,ija,ijb->ab", pull, differences, differences) @ A
 
+
+from knn_helpers.metric import nca_loss
 
 A, few = np.eye(16) / 4, (x[:200], y[:200])
 nudge = 1e-6 * np.random.default_rng(0).normal(size=A.shape)
@@ -428,32 +430,25 @@ best_vote = {name: min(votes, key=votes.get) for name, votes in spaces.items()}
 # %% [markdown]
 # ## Letters: the test
 
-
 # %%
-def classify(A, k, power):
+def after_scaling(k, power):
+    scales = knn.column_scales(x)
+    found = knn.nearest_neighbors(x / scales, letters.test_x / scales, k)
+    return weighted_vote(y, *found, k, power)
+
+
+def after_learning(k, power):
+    A = knn.learn_metric(x, y, steps=steps)
     return weighted_vote(y, *knn.nearest_neighbors(x @ A, letters.test_x @ A, k), k, power)
 
 
-def after_scaling(k, power):
-    scales = knn.column_scales(x)
-    return weighted_vote(
-        y, *knn.nearest_neighbors(x / scales, letters.test_x / scales, k), k, power
-    )
-
-
-A, learning_time = timed(knn.learn_metric, x, y, steps=steps)
-learned, voting_time = timed(classify, A, *best_vote[steps])
 letter_steps = {
     "Euclidean, 1-NN": timed(knn.testknn, x, y, letters.test_x, 1),
     "scaled, 1-NN": timed(after_scaling, 1, 0),
-    "and weighted: k = {}, p = {}".format(*best_vote["scaled"]): (
-        timed(after_scaling, *best_vote["scaled"])
-    ),
-    "learned map: k = {}, p = {}".format(*best_vote[steps]): (
-        learned,
-        learning_time + voting_time,
-    ),
+    "scaled, weighted vote": timed(after_scaling, *best_vote["scaled"]),
+    "learned map, weighted vote": timed(after_learning, *best_vote[steps]),
 }
+print("(k, power) after scaling:", best_vote["scaled"], " after learning:", best_vote[steps])
 
 # %% tags=["folded"]
 plain, scaled, *_ = ((said != letters.test_y).sum() for said, _ in letter_steps.values())
@@ -464,10 +459,11 @@ say("""
     Scaling, the usual first advice, makes Letter a little worse. The learned map does the work.
     The published figure is from Schwenk and Bengio's boosted neural networks of 1997. Take it
     as a landmark and not a like-for-like rival, since the set's customary split trains on
-    16,000 rows. Frey and Slate's first result, in 1991, was just under 20%.""")
+    16,000 rows. Frey and Slate's first result, in 1991, was an error of just under 20%.""")
 
 # %% tags=["folded"]
 before = knn.confused_pairs(letter_steps["Euclidean, 1-NN"][0], letters.test_y)[:10]
+learned = letter_steps["learned map, weighted vote"][0]
 now = {(a, b): n for a, b, n in knn.confused_pairs(learned, letters.test_y)}
 after = np.array([now.get((a, b), 0) for a, b, _ in before])
 counts, names = np.array([n for *_, n in before]), [f"{a}–{b}" for a, b, _ in before]
@@ -478,9 +474,9 @@ ax.set_xticks(range(10), names)
 ax.set(xlabel="pair of letters", ylabel="test mistakes", yticks=range(0, counts.max() + 1, 5))
 ax.legend()
 gain = counts - after
-assert (gain < 0).sum() == 1
+assert (gain < 0).sum() == 1 and after.min() == 0
 plots.caption(f"""The ten pairs that plain 1-NN confuses most. Their mistakes fall from
-    {counts.sum()} to {after.sum()}. {names[gain.argmax()]} gains most, and only
+    {counts.sum()} to {after.sum()}. {names[after.argmin()]} goes away altogether, and only
     {names[gain.argmin()]} gets worse. One map has to serve all 26 letters.""")
 
 # %% [markdown]

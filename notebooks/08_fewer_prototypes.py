@@ -16,7 +16,6 @@ import numpy as np
 
 import knn_helpers as knn
 from knn_helpers import plots
-from knn_helpers.descent import soft_neighbors
 from knn_helpers.prose import error_with_interval, p_value, say, table
 
 plots.use_style()
@@ -28,6 +27,7 @@ letters, mnist = knn.load_letters(), knn.load_mnist()
 # %%
 x = np.random.default_rng(0).uniform(-1, 1, size=(600, 2))
 y = (np.hypot(*x.T) > 0.7).astype(int)
+hart = knn.condensedata(x, y, edit=False)
 
 
 # %% tags=["folded"]
@@ -41,7 +41,6 @@ def draw(ax, stored_x, stored_y, title):
     ax.label_outer()
 
 
-hart = knn.condensedata(x, y, edit=False)
 gates = knn.reduce_prototypes(x, y, hart)
 left, right = plots.panels(2, 3.4)
 draw(left, x[hart], y[hart], "Hart")
@@ -56,7 +55,6 @@ plots.caption("""Hart's rule never takes a prototype back, so it keeps early one
 #
 # The weeding is Gates's **reduced nearest neighbour** rule of 1972. Try dropping each prototype
 # in turn. If every training row that was right is still right, leave it out.
-
 
 # %%
 def reduce(x, y, kept, seed=0):
@@ -77,7 +75,6 @@ assert np.array_equal(reduce(x, y, hart), knn.reduce_prototypes(x, y, hart))
 # Now we can compare four ways to select. The baseline is a random subset as large as the
 # default condensed set: a method that cannot beat that has selected nothing. None of the four
 # has a setting to tune, so they go straight to the test set.
-
 
 # %%
 def selections(x, y):
@@ -152,7 +149,6 @@ say(f"""
 # a class as centres, give each row to its nearest centre, move each centre to the mean of its
 # rows, and repeat. (That $k$ is the number of means, no relation to ours.)
 
-
 # %%
 def kmeans(rows, count, rng):
     centres = rows[rng.permutation(len(rows))[:count]]
@@ -179,7 +175,6 @@ assert np.allclose(means.x, np.vstack([kmeans(x[y == c], 6, rng) for c in (0, 1)
 # A row that is in doubt attracts the prototypes of its own class and repels the others. A row
 # that is safely right has $p_i$ near 1, and does nothing.
 
-
 # %%
 def gradient(w, w_labels, x, y):
     differences = w - x[:, None]  # (rows, prototypes, features)
@@ -189,6 +184,8 @@ def gradient(w, w_labels, x, y):
     pull = picks * (same - right) / (0.01 + right)
     return 2 * (pull[:, :, None] * differences).mean(axis=0)
 
+
+from knn_helpers.descent import soft_neighbors
 
 zoom = 8  # the unit of distance decides how sharply a row prefers its nearest prototype
 w = zoom * means.x
@@ -216,7 +213,6 @@ plots.caption("""Twelve means, before and after 500 steps downhill. A border lie
 # Our budgets are 2% of Letter, which is 284 prototypes and the map, and 1% of MNIST, which is
 # 600 prototypes.
 
-
 # %%
 def choose(splits, count, sharpnesses, steps):
     """Print each setting's validation mistakes, summed over the splits, and return the best."""
@@ -240,7 +236,6 @@ for_digits = choose([(*mnist[:2], np.arange(60_000) >= 50_000)], 600, (4, 8), st
 # hold out three slices in turn, which is called *cross-validation*. Each needs a map of its
 # own, learned without the rows that will judge it.
 
-
 # %%
 def letter_split(fifth):
     x, y, held = letters.train_x, letters.train_y, np.arange(15_000) // 3000 == fifth
@@ -251,8 +246,8 @@ for_letters = choose(map(letter_split, (0, 2, 4)), 284, (2, 8), steps=3000)
 
 # %% [markdown]
 # With the settings fixed, we train on all the training rows, at the full budget and at two
-# smaller ones. The steps shrink as the run goes on, so a longer run only refines the result,
-# and we allow the final runs more of them.
+# smaller ones. We allow these final runs more steps than the trials had, a choice that we did
+# not validate.
 
 # %%
 PLANS = {
@@ -274,7 +269,7 @@ rows = []
 for name, space, count in (("Letter", "Letter, learned", 284), ("MNIST", "MNIST", 600)):
     truth, plain = SPACES[name][0].test_y, results[name, "all rows"][1]
     for method, key in (
-        ("all rows, Euclidean", (name, "all rows")),
+        ("all rows", (name, "all rows")),
         ("k-means", (space, ("k-means", count))),
         ("moved", (space, ("moved", count))),
     ):
@@ -282,7 +277,7 @@ for name, space, count in (("Letter", "Letter, learned", 284), ("MNIST", "MNIST"
         test = knn.paired_test(said, plain, truth)
         split = f"{test.only_first} : {test.only_second}, {p_value(test.p_value)}"
         rate = error_with_interval((said != truth).sum(), len(truth))
-        rows.append((name, method, f"{stored:,}", rate, "–" if said is plain else split))
+        rows.append((key[0], method, f"{stored:,}", rate, "–" if said is plain else split))
     assert test.only_first > test.only_second and test.p_value < 0.05
 table(["Set", "Method", "Size", "Test error (95% interval)", "Fixed : broken"], rows)
 say(f"""
@@ -333,8 +328,10 @@ plots.caption("""Size against error for every method; lower left is better. The 
 # %% [markdown]
 # ## What we found
 #
-# - Selecting rows shrinks the set six- to sixteenfold, and costs accuracy every time.
-# - Making rows shrinks it fifty- or a hundredfold, and beats plain 1-NN on all the data.
+# - Selecting rows shrinks the set six- to sixteenfold, and is never as accurate as all the
+#   rows in the same space.
+# - Moved prototypes shrink it fifty- or a hundredfold, and still beat Euclidean 1-NN on all
+#   the rows: on MNIST unaided, and on Letter with the learned map.
 # - The price is the thing that made k-NN special. There is now a training phase, and a new row
 #   can no longer simply be appended. What is left is close to a small neural network.
 #
@@ -353,10 +350,12 @@ for prototypes in (ten, knn.move_prototypes(*mnist[:2], ten, **for_digits, steps
 # us. Round the 600 to 256 evenly spaced levels, a byte each. What does it cost?
 
 # %% tags=["solution"]
-best = made[600][1]
-level = np.ptp(best.x) / 255
-coarse = knn.testknn(np.round(best.x / level) * level, best.y, mnist.test_x, 1)
-print(f"{error('MNIST', ('moved', 600)):.2%} becomes {np.mean(coarse != mnist.test_y):.2%}")
+fine, digits = made[600][1]
+level = np.ptp(fine) / 255
+for name, stored in (("float64", fine), ("bytes", np.round(fine / level) * level)):
+    print(
+        f"{name}: {np.mean(knn.testknn(stored, digits, mnist.test_x, 1) != mnist.test_y):.2%}"
+    )
 
 # %% [markdown]
 # Next: [9. Your own data](09_your_data.ipynb).

@@ -46,6 +46,7 @@ plots.use_style()
 # %%
 study = load_study(TRAIN, TEST, LABEL)
 x, y, test_x, test_y = study[:4]
+columns, label_name = study.tables[0].columns, study.tables[0].label
 classes, sizes = np.unique(y, return_counts=True)
 
 
@@ -68,7 +69,6 @@ if TEST is None:
         A random quarter of each class is held out, so there are {count(len(x), "training row")}
         and {count(len(test_x), "test row")}.""")
 
-columns, label_name = study.tables[0].columns, study.tables[0].label
 spread = np.where(np.ptp(x, axis=0) > 0, knn.column_scales(x), 0)
 widest = np.sort(np.argsort(-spread, kind="stable")[:16])
 if len(widest) < len(columns):
@@ -111,10 +111,10 @@ plots.caption(f"""There are {len(classes):,} classes. The largest has
 # %% [markdown]
 # ## Choosing the scaling and k
 #
-# k-NN labels a row by a vote of the $k$ training rows nearest to it. Features with large
-# numbers dominate the distance, so it may help to divide each by its standard deviation. We
-# try both ways, with several $k$, and judge by *leave-one-out*: each training row is labelled
-# by the others. The test rows play no part. A tie goes to the earlier and simpler choice.
+# k-NN labels a row by a vote of the $k$ training rows nearest to it. Features with a wide
+# spread dominate the distance, so it may help to divide each by its standard deviation. We try
+# both ways, with several $k$, and judge by *leave-one-out*: each training row is labelled by
+# the others. The test rows play no part. A tie goes to the earlier and simpler choice.
 
 # %%
 KS = [k for k in (1, 3, 5, 7, 9, 15, 25) if k < len(x)]
@@ -134,6 +134,7 @@ for name, marker in zip(SCALINGS, plots.MARKERS):
     ax.plot(KS, [100 * left_out[name, each] for each in KS], marker=marker, label=name)
 ax.plot(k, 100 * left_out[scaling, k], "o", mfc="none", color="black", ms=12, label="chosen")
 ax.set(xlabel="k", ylabel="leave-one-out error (%)", xticks=KS)
+ax.set_ylim(max(-0.1, ax.get_ylim()[0]), max(1, ax.get_ylim()[1]))
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 plots.caption(f"""The lowest leave-one-out error, {left_out[scaling, k]:.2%}, is with the
     features {scaling} and k = {k}. Being the best of {len(left_out)} tries, it is likely to be
@@ -144,7 +145,8 @@ plots.caption(f"""The lowest leave-one-out error, {left_out[scaling, k]:.2%}, is
 #
 # We label the test rows with those settings, and in three other ways for comparison. One always
 # guesses the largest class. One *condenses* the training rows to the few that 1-NN needs. One
-# first *learns a distance*, a linear map that draws rows of the same class together.
+# first *learns a distance*, a linear map that draws rows of the same class together. With few
+# rows, such a map may learn their accidents.
 
 # %%
 predicted = knn.testknn(train, y, test, k)
@@ -188,7 +190,7 @@ else:
     for name, said in zip(("Guessing", "Condensing", "The learned distance"), rivals.values()):
         gained, lost, p = knn.paired_test(said, predicted, test_y)
         verdict = "is better" if gained > lost else "is worse"
-        verdict = verdict if p < 0.05 else "cannot be told from it on these rows"
+        verdict = verdict if p < 0.05 else "is not clearly different"
         verdicts.append(
             f"- {name} **{verdict}**: it fixes {count(gained, 'mistake')} and makes"
             f" {lost:,} new ({p_value(p)})."

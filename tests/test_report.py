@@ -92,12 +92,12 @@ def test_a_failing_cell_is_named_and_the_old_report_stays(tmp_path, monkeypatch)
 
     monkeypatch.setattr(cli, "bundled", lambda name: tmp_path)
     out = tmp_path / "out"
-    chapter("print(6 * 7)")
+    chapter("import warnings; warnings.warn('not for the page'); print(6 * 7)")
     assert "no stored outputs" in failure("--stored", "--out", out)
     knn_report("--out", out)
     before = {path.name: path.read_bytes() for path in out.iterdir()}
     assert set(before) == {"report.html", "report.pdf", "t.csv"}
-    assert page(out).select_one(".output").text.strip() == "42"
+    assert [block.text.strip() for block in page(out).select(".output")] == ["42"]
     chapter("1 / 0")
     assert "01_one.ipynb failed in code cell 2 (1 / 0): ZeroDivision" in failure("--out", out)
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before

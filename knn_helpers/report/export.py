@@ -2,6 +2,7 @@
 
 import base64
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,9 @@ def _outputs(outputs: list[Any], stem: Path) -> list[str]:
     printed = ""
     for number, output in enumerate(outputs):
         data = output.get("data", {})
+        if output.get("name") == "stderr":  # a warning names private paths
+            sys.stderr.write(output.text)
+            continue
         if "image/png" in data:
             picture = stem.with_name(f"{stem.name}-{number}.png")
             picture.write_bytes(base64.b64decode(data["image/png"]))
