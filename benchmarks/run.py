@@ -1,6 +1,6 @@
 """Time our helpers beside their peers, and print the tables of docs/measurements.md.
 
-    python benchmarks/run.py             every case but "nca", and the memory table
+    python benchmarks/run.py             every case, and the memory table
     python benchmarks/run.py letter nca  the cases whose names start so; also "memory"
 
 Each case runs in a fresh process, once with the OPENBLAS_* variables as they are and, if any
@@ -22,7 +22,7 @@ from cases import BARE, CASES
 from knn_helpers import timed
 
 Times = dict[str, list[float]]
-ROUNDS, SECONDS_EACH = 15, 12  # a contender stops at whichever comes first
+ROUNDS, SECONDS_EACH = 15, 8  # a contender stops at whichever comes first
 
 
 def measure(name: str) -> Times:
@@ -86,7 +86,7 @@ def describe_machine() -> str:
 
 
 def main(wanted: tuple[str, ...]) -> None:
-    names = [n for n, c in CASES.items() if (n.startswith(wanted) if wanted else c.by_default)]
+    names = [name for name in CASES if name.startswith(wanted or "")]
     if not names and "memory" not in wanted:
         sys.exit(f"No such case. There are: {', '.join(CASES)}, memory")
     os.environ["TQDM_DISABLE"] = "1"  # for the processes that do the work

@@ -125,6 +125,7 @@ plots.caption("""The mean of each feature for each letter. A line across M or W 
 # If one class held most of the rows, a classifier could score well by always naming it. That
 # score is the floor against which every accuracy should be read.
 
+
 # %%
 def always_guessing(data):
     """The test accuracy of always naming the commonest training label."""
@@ -180,6 +181,7 @@ assert all(np.array_equal(before, after) for before, after in zip(mnist, again))
 # Rounding to whole numbers can give two different pictures the same sixteen measurements. That
 # matters to us more than to most, because a test row that is also a training row has a
 # neighbour at distance zero. Let us count, by putting the bytes of each row in a set.
+
 
 # %%
 def repeats(data):

@@ -26,6 +26,7 @@ letters, mnist = knn.load_letters(), knn.load_mnist()
 # We start with rows of two features, because those can be drawn: two round clouds of points,
 # one for each class, whose centres lie `gap` apart.
 
+
 # %%
 def clouds(n, seed, gap=2.0):
     """Draw n rows of two features, and their labels, 0 or 1."""
@@ -61,6 +62,7 @@ plots.caption(f"""The star is a *query*, a row whose label we want. Of its 5 nea
 # We only ever ask *which* rows are nearest. The square root of a larger number is larger, so
 # leaving the root out changes no ranking. We shall work with squared distances throughout.
 
+
 # %%
 def squared_distance(a, b):
     return ((a - b) ** 2).sum()
@@ -74,6 +76,7 @@ assert np.array_equal(np.argsort(distances), np.argsort(np.sqrt(distances)))
 # **Choose** the $k$ smallest distances. We want their positions, so that we can look up the
 # labels.
 
+
 # %%
 def k_smallest(distances, k):
     return np.argsort(distances, kind="stable")[:k]
@@ -84,6 +87,7 @@ y[k_smallest(distances, 5)]
 
 # %% [markdown]
 # **Vote.** The commonest label wins. Together, the three steps are a classifier.
+
 
 # %%
 def majority(labels):
@@ -108,6 +112,7 @@ print(classify(x, y, query, 5))
 # way to fill that table, tried on 20 test rows of Letter. (`timed(f, a, b)` returns `f(a, b)`
 # and the seconds that it took.)
 
+
 # %%
 def two_loops(train, test):
     return np.array([[squared_distance(q, row) for row in train] for q in test])
@@ -122,6 +127,7 @@ print(by_two_loops.shape, "in", seconds(two_loops_time))
 # Nearly all that time goes on Python's bookkeeping, and little on arithmetic. We can hand the
 # inner loop to numpy. In `train - q` the shapes are $(N, D)$ and $(D,)$, so numpy *broadcasts*:
 # it subtracts `q` from every row. Summing along each row leaves the $N$ distances.
+
 
 # %%
 def one_loop(train, test):
@@ -142,6 +148,7 @@ assert np.array_equal(by_one_loop[:20], by_two_loops)
 # The outer terms belong to one row each, so they are cheap. Only the dot product belongs to
 # the pair, and the table of all dot products is a matrix product, which is the thing that
 # numerical libraries do best.
+
 
 # %%
 def no_loop(train, test):
@@ -168,6 +175,7 @@ table(
 # To keep $k$ of $N$ distances we sorted them all, in about $N \log N$ steps. But we do not
 # care about the order of the rest. `np.argpartition` *selects*: it moves the $k$ smallest to
 # the front in about $N$ steps, and then there are only $k$ to sort.
+
 
 # %%
 def k_smallest_by_selecting(distances, k):
@@ -300,6 +308,7 @@ plots.caption("""The regions given to each class. The best possible border is th
 # neighbour, so we have asked a question and supplied the answer. The repair is
 # **leave-one-out**: classify each row using all the *other* rows.
 
+
 # %%
 def leave_one_out(x, y, k):
     distances = one_loop(x, x)
@@ -380,6 +389,7 @@ plots.caption("""1-NN with 20,000 training rows, for seven gaps between the clou
 #
 # That argument needed the neighbour to be *close*. In many dimensions it may not be. Let us
 # scatter 5,000 rows evenly in a cube, and compare each query's nearest row with a typical one.
+
 
 # %%
 def contrast(train, test):

@@ -25,6 +25,7 @@ plots.use_style()
 # Our toy data are three slices of a pie, with one label in twenty drawn at random, as if by a
 # careless clerk.
 
+
 # %%
 def pie(n, seed):
     rng = np.random.default_rng(seed)
@@ -64,6 +65,7 @@ plots.caption("""Where we are going. The few rows kept on the right, called *pro
 # due to Dennis Wilson (1972) and is called **editing**. It is leave-one-out from chapter 2,
 # put to a new use.
 
+
 # %%
 def without_outliers(x, y):
     return np.flatnonzero(knn.leave_one_out(x, y, k=1) == y)
@@ -94,6 +96,7 @@ plots.caption("""Editing removes the ringed rows. It is a blunt tool: along with
 #
 # A late addition can steal a row that was right when we visited it. So we go round again,
 # until a whole **pass** adds nothing.
+
 
 # %%
 def grow(x, y, order):

@@ -27,6 +27,7 @@ train_x, train_y, test_x, test_y = knn.load_letters()
 # One experiment draws $N$ training rows at random without replacement, condenses them or not,
 # and labels all 5,000 test rows. The draw is seeded, so both algorithms get the same rows.
 
+
 # %%
 def experiment(algorithm, k, n, seed=0):
     rows = knn.subsample(len(train_x), n, seed)
@@ -216,6 +217,7 @@ table(
 # The README of [iyeranush/KNN](https://github.com/iyeranush/KNN) reports this same grid, and
 # says what happens "with every increase" in $k$ and in $N$. A claim about every step can be
 # checked by counting steps.
+
 
 # %%
 def verdict(holds):

@@ -50,6 +50,7 @@ table(["k", *KS], [["mistakes", *counts]])
 # The usual first program takes one test row at a time: subtract it from every training row,
 # square, sum, sort. We time that on 30 rows, and check that it votes as the package does.
 
+
 # %%
 def row_at_a_time(train, queries):
     for query in queries:
@@ -86,6 +87,7 @@ assert round(PUBLISHED[0] / errors[0]) == 3
 # There is a clue in the figures. An error rate on 10,000 images has four decimal places, and
 # every one of these has three. Perhaps they are rounded. Or perhaps there were 1,000 test
 # images, a tenth of the set. Let us take the first tenth of both sets, and try both tie rules.
+
 
 # %%
 def curve(n_train, n_test, ties):

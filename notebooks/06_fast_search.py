@@ -307,12 +307,13 @@ def by_sketch(train, test, k, ceiling, each, m=64):
 
 
 climb("5. shadows", partial(on_two_cores, by_sketch), MNIST=10_000)
-print(f"{1 - sum(measured) / (10_000 * 60_000):.0%} of the pairs were skipped")
+assert 0.05 < sum(measured) / (10_000 * 60_000) < 0.1
 
 
 # %% [markdown]
-# Sharing rows within a group skips fewer than the best case, but it keeps the speed of a matrix
-# product. Letter sits this rung out, since its rows are shorter than the sketch.
+# That skipped more than nine pairs in ten. It is far short of the best case, because a group
+# measures the survivors of all its members, but it keeps the speed of a matrix product. Letter
+# sits this rung out, since its rows are shorter than the sketch.
 #
 # ## The top of the ladder
 #

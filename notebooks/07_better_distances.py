@@ -52,6 +52,7 @@ plots.caption("""Ten of the mistakes, with their labels. The false neighbour ten
 # Slide each line of pixels sideways, by that slope times its distance from the middle of the
 # ink. After this *shear*, the digit stands upright. We centre the ink while we are at it.
 
+
 # %%
 def deskew(image):
     y, x = np.indices(image.shape)
@@ -81,6 +82,7 @@ assert np.allclose(deskew(images[3].reshape(28, 28)).ravel(), upright[3], atol=0
 #
 # We count validation mistakes with three voters, since chapter 5 found that a few are best.
 # The vote gets its own tuning later.
+
 
 # %%
 def tidy(upright, sigma):
@@ -118,6 +120,7 @@ plots.caption(f"""The same ten queries, deskewed and then blurred with the chose
 # Sobel's filter, that say how fast the ink changes across and down. A pixel and its eight
 # neighbours make 18 numbers. We may also *soften* each gradient to the square root of its
 # length, so that its direction counts for more than its contrast.
+
 
 # %%
 def describe(image, border):
@@ -182,6 +185,7 @@ plots.caption("""Two stored digits, each warped onto the same query. Arrows show
 # Most queries do not need even that. If the first few dozen neighbours all have one label,
 # reordering them will rarely change the answer. We call the other queries *hard*.
 
+
 # %%
 def is_hard(agree):
     return (labels[shortlist[:, :agree]] != labels[shortlist[:, :1]]).any(axis=1)
@@ -207,6 +211,7 @@ say(f"""
 # $1 / \text{distance}^\text{power}$. At power 0 all count alike, power 1 is the usual
 # `weights="distance"`, and a high power listens to the runners-up only when they are close
 # behind.
+
 
 # %%
 def weighted_vote(labels, indices, squared_distances, k, power):
@@ -366,6 +371,7 @@ for name, votes in spaces.items():
 # $-\log(c + p_i)$, where the small constant $c = 0.01$ keeps one hopeless row from mattering
 # without limit.
 
+
 # %%
 def chances(A, x, y):
     differences = x[:, None] - x  # (n, n, 16)
@@ -395,6 +401,7 @@ def loss(A, x, y):
 #
 # So a step downhill pulls in the likely picks of the same class, and pushes out those of other
 # classes. A derivation can slip, so we check it against the loss itself, by nudging $A$.
+
 
 # %%
 def gradient(A, x, y):
@@ -429,6 +436,7 @@ best_vote = {name: min(votes, key=votes.get) for name, votes in spaces.items()}
 
 # %% [markdown]
 # ## Letters: the test
+
 
 # %%
 def after_scaling(k, power):

@@ -214,8 +214,8 @@ plots.caption("""Twelve means, before and after 500 steps downhill. A border lie
 # 600 prototypes.
 
 # %%
-def choose(splits, count, sharpnesses, steps):
-    """Print each setting's validation mistakes, summed over the splits, and return the best."""
+def validate(splits, count, sharpnesses, steps):
+    """Count the validation mistakes of each (sharpness, jitter), summed over the splits."""
     wrong = dict.fromkeys(product(sharpnesses, (0, 0.5)), 0)
     for x, y, held in splits:
         stored = x[~held], y[~held]
@@ -223,12 +223,10 @@ def choose(splits, count, sharpnesses, steps):
         for s, j in wrong:
             moved = knn.move_prototypes(*stored, start, sharpness=s, jitter=j, steps=steps)
             wrong[s, j] += (knn.testknn(*moved, x[held], 1) != y[held]).sum()
-    for (s, j), n in wrong.items():
-        print(f"sharpness {s}, jitter {j}: {n} mistakes")
-    return dict(zip(("sharpness", "jitter"), min(wrong, key=wrong.get)))
+    return wrong
 
 
-for_digits = choose([(*mnist[:2], np.arange(60_000) >= 50_000)], 600, (4, 8), steps=400)
+on_digits = validate([(*mnist[:2], np.arange(60_000) >= 50_000)], 600, (4, 8), steps=400)
 
 
 # %% [markdown]
@@ -242,7 +240,23 @@ def letter_split(fifth):
     return x @ knn.learn_metric(x[~held], y[~held]), y, held
 
 
-for_letters = choose(map(letter_split, (0, 2, 4)), 284, (2, 8), steps=3000)
+on_letters = validate(map(letter_split, (0, 2, 4)), 284, (2, 8), steps=3000)
+for_letters, for_digits = (
+    dict(zip(("sharpness", "jitter"), min(wrong, key=wrong.get)))
+    for wrong in (on_letters, on_digits)
+)
+print("Letter:", for_letters, " MNIST:", for_digits)
+
+# %% tags=["folded"]
+trials = {"Letter, 9,000 rows": on_letters, "MNIST, 10,000 rows": on_digits}
+for ax, (name, wrong) in zip(plots.panels(2, 1.9), trials.items()):
+    names = [f"sharpness {s}, jitter {j}" for s, j in wrong]
+    bars = ax.barh(names, list(wrong.values()), 0.6, color=[plots.ORANGE, plots.BLUE] * 2)
+    ax.bar_label(bars, padding=3)
+    ax.set(title=name, xlabel="validation mistakes", xlim=(0, 500), ylim=(3.6, -0.6))
+    assert all(wrong[s, 0.5] < wrong[s, 0] for s, _ in wrong)
+plots.caption("""Jitter helps on both sets, at either sharpness. A sharp run magnifies
+    rounding, so on another processor its count can differ by a few.""")
 
 # %% [markdown]
 # With the settings fixed, we train on all the training rows, at the full budget and at two
