@@ -50,7 +50,7 @@ def best_of_settings(name: str) -> Times:
 
 
 def shown(times: list[float]) -> str:
-    unit, factor = ("s", 1) if median(times) >= 1 else ("ms", 1000)
+    unit, factor = ("s", 1) if max(times) >= 1 else ("ms", 1000)
     low, middle, high = (f"{factor * f(times):.3g}" for f in (min, median, max))
     return f"{middle} {unit} " + (f"({low}–{high})" if len(times) > 1 else "(1 run)")
 
