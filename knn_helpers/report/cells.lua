@@ -55,7 +55,14 @@ local function Link(link)
   end
 end
 
+-- On paper the next chapter is overleaf, and the link to it can end up alone on a page.
+local function Para(para)
+  if on_paper and para.content[1].text == "Next:" then
+    return {}
+  end
+end
+
 return {
   { Meta = function(meta) book = meta.book end },
-  { Div = Div, Link = Link, Table = Table },
+  { Div = Div, Link = Link, Para = Para, Table = Table },
 }
