@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from knn_helpers import nearest_neighbors
 from knn_helpers.search.slab import Slab
+from knn_helpers.search.threads import all_cores
 
 ROWS = np.random.default_rng(0).normal(size=(20_000, 16))
 
@@ -31,22 +33,53 @@ def peak_bytes(function, *args):
 
 
 def test_ctrl_c_abandons_the_waiting_blocks_and_restores_blas(monkeypatch):
-    begun, search = [], Slab.search
+    begun, workers, search = [], set(), Slab.search
 
     def interrupted(self, queries):
         begun.append(len(queries))
-        if queries[0] <= 500 <= queries[-1]:
+        workers.add(threading.current_thread())
+        if queries[0] == 0:
             signal.raise_signal(signal.SIGINT)
+        else:
+            time.sleep(0.2)  # so that one worker cannot finish alone while the others stall
         return search(self, queries)
 
     monkeypatch.setattr(Slab, "search", interrupted)
     with threadpool_limits(2):
-        settings, threads = blas_threads(), threading.enumerate()
+        settings = blas_threads()
         with pytest.raises(KeyboardInterrupt):
             nearest_neighbors(ROWS, ROWS, 3)
         assert blas_threads() == settings
     assert sum(begun) < len(ROWS) / 2
-    assert not [t for t in threading.enumerate() if t not in threads and not t.daemon]
+    assert not any(worker.is_alive() for worker in workers)
+
+
+def test_ctrl_c_while_the_workers_start_leaves_no_work_running(monkeypatch):
+    workers, begun, start = [], [], threading.Thread.start
+
+    def interrupted(self):
+        start(self)
+        workers.append(self)
+        raise KeyboardInterrupt
+
+    with threadpool_limits(2), monkeypatch.context() as patch:
+        settings = blas_threads()
+        patch.setattr(threading.Thread, "start", interrupted)
+        with pytest.raises(KeyboardInterrupt), all_cores() as each:
+            begun.append("given work")
+            list(each(abs, range(10)))
+        assert blas_threads() == settings
+    assert not begun
+    workers[0].join(timeout=60)
+    assert not workers[0].is_alive()
+
+
+def test_an_error_in_a_block_reaches_the_caller_after_the_earlier_results():
+    with all_cores() as each:
+        results = each(lambda n: 6 // n, [1, 2, 3, 0, 6])
+        assert [next(results) for _ in range(3)] == [6, 3, 2]
+        with pytest.raises(ZeroDivisionError):
+            next(results)
 
 
 def test_searches_from_many_threads_agree_and_restore_blas():

@@ -7,9 +7,9 @@ So BLAS is held to one thread, and whole blocks run side by side.
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -29,20 +29,55 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _ignore_float_errors() -> None:
-    np.seterr(all="ignore")  # the margins allow for underflow, and NaN marks overflow
-
-
 @contextmanager
 def all_cores() -> Iterator[Map]:
     """Yield a `map` that uses as many threads as BLAS was allowed."""
-    with _turn:
+    with _turn, _blas().limit():  # notes the setting, and restores it on the way out
         allowed = [library["num_threads"] for library in _blas().info()]
-        threads = min(MOST_THREADS, min(allowed, default=os.cpu_count() or 1))
-        with _blas().limit(limits=1):
-            pool = ThreadPoolExecutor(threads, initializer=_ignore_float_errors)
+        _blas().limit(limits=1)
+        with _workers(min(MOST_THREADS, min(allowed, default=os.cpu_count() or 1))) as each:
+            yield each
+
+
+@contextmanager
+def _workers(count: int) -> Iterator[Map]:
+    # ThreadPoolExecutor is not safe here: Ctrl-C can leave one of its locks held, and then it
+    # hangs. These threads share only SimpleQueues, whose operations cannot be cut in two.
+    tasks: SimpleQueue[Any] = SimpleQueue()
+
+    def work() -> None:
+        np.seterr(all="ignore")  # the margins allow for underflow, and NaN marks overflow
+        for function, item, reply in iter(tasks.get, None):
             try:
-                yield pool.map
-            finally:
-                # After Ctrl-C, this waits only for the blocks that have begun.
-                pool.shutdown(cancel_futures=True)
+                reply.put((function(item), None))
+            except BaseException as error:
+                reply.put((None, error))
+            del function, item  # or an idle thread would keep a whole slab in memory
+
+    def each(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        replies: list[SimpleQueue[Any]] = []
+        for item in items:
+            replies.append(SimpleQueue())
+            tasks.put((function, item, replies[-1]))
+        for reply in replies:
+            result, error = reply.get()
+            if error is not None:
+                raise error
+            yield result
+
+    started = []
+    try:
+        for _ in range(count):
+            worker = threading.Thread(target=work, daemon=True)
+            worker.start()
+            started.append(worker)
+        yield each
+    finally:
+        # After Ctrl-C, drop the blocks that wait, and let those that have begun finish.
+        with suppress(Empty):
+            while True:
+                tasks.get_nowait()
+        for _ in range(count):
+            tasks.put(None)
+        for worker in started:
+            worker.join()
