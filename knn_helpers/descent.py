@@ -6,14 +6,17 @@ over a few hundred steps until it changes predictions.
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
 
 from .checks import Array
 from .progress import progress
+from .search.threads import one_blas_thread
 
 BATCH = 256  # queries in each step
 FLOOR = 0.01  # keeps a hopeless query, such as a mislabelled row, from steering the rest
+NARROW = 64  # columns
 
 
 def soft_neighbors(
@@ -55,7 +58,9 @@ def descend(
     """Walk downhill with Adam (Kingma and Ba, 2015), at a rate that falls to zero."""
     position = start.copy()
     mean, mean_square = np.zeros_like(start), np.zeros_like(start)
-    with progress(steps, what, "steps") as bar:
+    # Narrow products gain little from more threads, and wait for any core that is busy.
+    threads = one_blas_thread() if start.shape[1] <= NARROW else nullcontext(0)
+    with threads, progress(steps, what, "steps") as bar:
         for step in range(1, steps + 1):
             slope = gradient(position)
             mean += 0.1 * (slope - mean)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from knn_helpers import (
     accuracy,
@@ -69,6 +70,15 @@ def test_moving_is_seeded_and_leaves_its_input_alone():
     means.x.flags.writeable = False
     first, again, other = (move_prototypes(x, y, means, steps=9, seed=s).x for s in (0, 0, 1))
     assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
+def test_moving_narrow_rows_gives_the_same_bits_on_any_number_of_threads(letters):
+    x, y = letters[:2]
+    moved = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            moved.append(move_prototypes(x, y, (x[:284], y[:284]), steps=20).x)
+    assert np.array_equal(*moved)
 
 
 def test_prototypes_that_are_the_rows_stay_where_they_are():

@@ -30,13 +30,19 @@ def _blas() -> Any:
 
 
 @contextmanager
-def all_cores() -> Iterator[Map]:
-    """Yield a `map` that uses as many threads as BLAS was allowed."""
+def one_blas_thread() -> Iterator[int]:
+    """Hold BLAS to one thread, and yield how many it was allowed."""
     with _turn, _blas().limit():  # notes the setting, and restores it on the way out
         allowed = [library["num_threads"] for library in _blas().info()]
         _blas().limit(limits=1)
-        with _workers(min(MOST_THREADS, min(allowed, default=os.cpu_count() or 1))) as each:
-            yield each
+        yield min(allowed, default=os.cpu_count() or 1)
+
+
+@contextmanager
+def all_cores() -> Iterator[Map]:
+    """Yield a `map` that uses as many threads as BLAS was allowed."""
+    with one_blas_thread() as allowed, _workers(min(MOST_THREADS, allowed)) as each:
+        yield each
 
 
 @contextmanager
