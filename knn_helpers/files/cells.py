@@ -103,9 +103,9 @@ def _parse(text: Text, layout: Layout, label: int | None) -> Any:
         else:
             cause = "a quote is never closed, so the file may be cut off"
         raise ValueError(f"{text.path}: {cause}") from None
-    suspects = frame[layout.used[0]].isna()
-    if suspects.any():
-        frame = frame[~(suspects & frame.isna().all(axis=1))]
+    suspects = frame[frame[layout.used[0]].isna()]
+    if len(suspects):
+        frame = frame.drop(suspects.index[suspects.isna().all(axis=1)])
     for column in sorted(set(frame.columns) - set(layout.used)):
         if (row := frame[column].first_valid_index()) is not None:
             _refuse(text, layout, row, int(column), "stands outside the table")
