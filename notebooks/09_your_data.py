@@ -48,11 +48,12 @@ study = load_study(TRAIN, TEST, LABEL)
 x, y, test_x, test_y = study[:4]
 columns, label_name = study.tables[0].columns, study.tables[0].label
 classes, sizes = np.unique(y, return_counts=True)
+deviations = knn.column_scales(x)
 
 
 # %% tags=["folded"]
-def count(n, thing, things=None):
-    return f"{n:,} {thing if n == 1 else things or thing + 's'}"
+def count(n, thing):
+    return f"{n:,} {thing}{'' if n == 1 else 's'}"
 
 
 for path, read in zip((TRAIN, TEST), study.tables):
@@ -69,7 +70,7 @@ if TEST is None:
         A random quarter of each class is held out, so there are {count(len(x), "training row")}
         and {count(len(test_x), "test row")}.""")
 
-spread = np.where(np.ptp(x, axis=0) > 0, knn.column_scales(x), 0)
+spread = np.where(np.ptp(x, axis=0) > 0, deviations, 0)
 widest = np.sort(np.argsort(-spread, kind="stable")[:16])
 if len(widest) < len(columns):
     say(f"Here are the {len(widest)} features that vary most in the training rows.")
@@ -118,7 +119,7 @@ plots.caption(f"""There are {len(classes):,} classes. The largest has
 
 # %%
 KS = [k for k in (1, 3, 5, 7, 9, 15, 25) if k < len(x)]
-SCALINGS = {"as given": 1, "standardised": knn.column_scales(x)}
+SCALINGS = {"as given": 1, "standardised": deviations}
 
 left_out = {}
 for scaling, scales in SCALINGS.items():
@@ -247,11 +248,11 @@ if len(worst):
             for i in worst
         ],
     )
-    middle, unit = x.mean(axis=0), knn.column_scales(x)
     axes = np.ravel(plots.panels(min(3, len(worst)), 1.3 + 0.16 * len(widest), sharey=True))
     places = np.arange(len(widest))
     for ax, i in zip(axes, worst):
-        scores = ((np.vstack([judged[i], x[near[i, :3]]]) - middle) / unit)[:, widest]
+        together = np.vstack([judged[i], x[near[i, :3]]])
+        scores = ((together - x.mean(axis=0)) / deviations)[:, widest]
         lines = ax.plot(scores[1:].T, places, "^-", color=plots.ORANGE, alpha=0.6)
         lines += ax.plot(scores[0], places, "o-", color=plots.BLUE)
         ax.set(title=f"row {numbers[i]}", xlabel="deviations from the mean")
