@@ -228,5 +228,5 @@ print("rows with a second label:", len(distinct_pairs) - len(distinct_rows))
 blank = (mnist.train_x == 0).all(axis=0)
 print(blank.sum(), "pixels. Each differs by 0 - 0, so they add nothing but work.")
 
-# %% [markdown]
+# %% [markdown] tags=["screen-only"]
 # Next: [2. From a definition to a matrix product](02_knn.ipynb).

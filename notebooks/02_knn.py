@@ -463,5 +463,5 @@ stretched = knn.testknn(train * units, letters.train_y, test * units, 1)
 print(f"{knn.accuracy(one, letters.test_y):.2%} becomes", end=" ")
 print(f"{knn.accuracy(stretched, letters.test_y):.2%}: the units are part of the method.")
 
-# %% [markdown]
+# %% [markdown] tags=["screen-only"]
 # Next: [3. Condensing](03_condensing.ipynb).

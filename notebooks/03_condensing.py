@@ -316,5 +316,5 @@ for edit in (False, True):
     right = knn.accuracy(knn.testknn(train_x[rows], noisy_y[rows], test_x, 1), test_y)
     print(f"edit={edit}: {len(rows):,} rows, {right:.1%}")
 
-# %% [markdown]
+# %% [markdown] tags=["screen-only"]
 # Next: [4. Sixty experiments on Letter](04_letter_experiments.ipynb).

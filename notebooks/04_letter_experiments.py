@@ -321,5 +321,5 @@ print("It does. The steady fall with k is partly the doing of the tie rule.")
 slope = np.polyfit(np.log(SIZES[1:]), np.log(1 - repeats[0, 1:].mean(axis=1)), 1)[0]
 print(f"slope {slope:.2f}: about {round(15_000 * 0.5 ** (1 / slope), -3):,.0f} rows")
 
-# %% [markdown]
+# %% [markdown] tags=["screen-only"]
 # Next: [5. The best k for digits](05_mnist_error_curve.ipynb).

@@ -271,5 +271,5 @@ five = train_y[knn.nearest_neighbors(train_x, test_x, 5)[0]]
 sure = (five == five[:, :1]).all(axis=1)
 print(f"It answers {sure.mean():.1%}, with {np.mean(five[sure, 0] != test_y[sure]):.2%} error.")
 
-# %% [markdown]
+# %% [markdown] tags=["screen-only"]
 # Next: [6. A fast exact search](06_fast_search.ipynb).

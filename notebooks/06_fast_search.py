@@ -396,5 +396,5 @@ bounds = rough_distances(with_lengths(test[:, busiest]), with_lengths(train[:, b
 share = np.mean(bounds <= knn.nearest_neighbors(train, test, 1)[1])
 print(f"{share:.0%} survive, against {digits[3, 0]:.2%} with 64 principal components.")
 
-# %% [markdown]
+# %% [markdown] tags=["screen-only"]
 # Next: [7. Better distances](07_better_distances.ipynb).

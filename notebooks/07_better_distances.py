@@ -528,5 +528,5 @@ for width in (4, 8):
     print(f"{width} columns: {try_votes(x @ narrow)[1, 0]} mistakes")
 print(f"all 16, not learned: {spaces['raw'][1, 0]} mistakes")
 
-# %% [markdown]
+# %% [markdown] tags=["screen-only"]
 # Next: [8. Fewer prototypes](08_fewer_prototypes.ipynb).

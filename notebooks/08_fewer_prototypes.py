@@ -371,5 +371,5 @@ for name, stored in (("float64", fine), ("bytes", np.round(fine / level) * level
         f"{name}: {np.mean(knn.testknn(stored, digits, mnist.test_x, 1) != mnist.test_y):.2%}"
     )
 
-# %% [markdown]
+# %% [markdown] tags=["screen-only"]
 # Next: [9. Your own data](09_your_data.ipynb).

@@ -84,6 +84,10 @@ def test_the_pdf_has_every_chapter_and_figure(book):
     assert text.count("Figure.") == len(html("figure"))
 
 
+def test_links_to_the_next_chapter_are_on_screen_only(book):
+    assert page(book).text.count("Next:") == 8 and "Next:" not in paper(book)
+
+
 def test_a_failing_cell_is_named_and_the_old_report_stays(tmp_path, monkeypatch):
     def chapter(last_line):
         first = "from knn_helpers.prose import save_csv; save_csv('t.csv', ['a'], [[1]])"

@@ -17,7 +17,9 @@ end
 
 local function Div(div)
   local kind = div.classes[1]
-  if kind == "captioned" then
+  if kind == "screen-only" then
+    return on_paper and {} or div.content
+  elseif kind == "captioned" then
     local picture, caption = div.content[1], div.content[2]
     picture.content[1].caption = pandoc.Inlines(pandoc.utils.stringify(caption))
     if on_paper then
@@ -55,14 +57,7 @@ local function Link(link)
   end
 end
 
--- On paper the next chapter is overleaf, and the link to it can end up alone on a page.
-local function Para(para)
-  if on_paper and para.content[1].text == "Next:" then
-    return {}
-  end
-end
-
 return {
   { Meta = function(meta) book = meta.book end },
-  { Div = Div, Link = Link, Para = Para, Table = Table },
+  { Div = Div, Link = Link, Table = Table },
 }

@@ -52,7 +52,8 @@ def _chapter(name: str, book: Book, scratch: Path) -> Iterator[str]:
             continue
         if cell.cell_type == "markdown":
             text = re.sub(r"\A(# .*)", rf"\1 {{#chapter-{name}}}", cell.source)
-            yield re.sub(r"\]\((\d\d_\w+)\.ipynb\)", r"](#chapter-\1)", text)
+            text = re.sub(r"\]\((\d\d_\w+)\.ipynb\)", r"](#chapter-\1)", text)
+            yield _div("screen-only", text) if "screen-only" in tags(cell) else text
         elif cell.cell_type == "code":
             if cell.execution_count is None:
                 raise ValueError(f"{name}.ipynb has no stored outputs; run it without --stored")
