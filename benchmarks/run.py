@@ -22,7 +22,8 @@ from cases import BARE, CASES
 from knn_helpers import timed
 
 Times = dict[str, list[float]]
-ROUNDS, SECONDS_EACH = 15, 8  # a contender stops at whichever comes first
+ROUNDS, SECONDS_EACH = 15, 8  # a contender stops at whichever comes first,
+FEWEST_ROUNDS = 3  # but not before it has a spread
 
 
 def measure(name: str) -> Times:
@@ -31,7 +32,7 @@ def measure(name: str) -> Times:
     times: Times = {who: [] for who in contenders}
     for _ in range(ROUNDS):
         for who, run in contenders.items():
-            if sum(times[who]) < SECONDS_EACH:
+            if len(times[who]) < FEWEST_ROUNDS or sum(times[who]) < SECONDS_EACH:
                 time.sleep(0.2)  # the last library's idle threads spin for a moment
                 result, seconds = timed(run)
                 if not times[who] and hasattr(run, "check"):
@@ -52,7 +53,7 @@ def best_of_settings(name: str) -> Times:
 def shown(times: list[float]) -> str:
     unit, factor = ("s", 1) if max(times) >= 1 else ("ms", 1000)
     low, middle, high = (f"{factor * f(times):.3g}" for f in (min, median, max))
-    return f"{middle} {unit} " + (f"({low}–{high})" if len(times) > 1 else "(1 run)")
+    return f"{middle} {unit} ({low}–{high})"
 
 
 def row(name: str) -> str:
