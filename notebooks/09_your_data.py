@@ -249,10 +249,9 @@ if len(worst):
         ],
     )
     axes = np.ravel(plots.panels(min(3, len(worst)), 1.3 + 0.16 * len(widest), sharey=True))
-    places = np.arange(len(widest))
+    middle, places = x.mean(axis=0), np.arange(len(widest))
     for ax, i in zip(axes, worst):
-        together = np.vstack([judged[i], x[near[i, :3]]])
-        scores = ((together - x.mean(axis=0)) / deviations)[:, widest]
+        scores = ((np.vstack([judged[i], x[near[i, :3]]]) - middle) / deviations)[:, widest]
         lines = ax.plot(scores[1:].T, places, "^-", color=plots.ORANGE, alpha=0.6)
         lines += ax.plot(scores[0], places, "o-", color=plots.BLUE)
         ax.set(title=f"row {numbers[i]}", xlabel="deviations from the mean")
