@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
+from tqdm import TMonitor
 
 from knn_helpers import nearest_neighbors
 from knn_helpers.search.slab import Slab
@@ -33,11 +34,10 @@ def peak_bytes(function, *args):
 
 
 def test_ctrl_c_abandons_the_waiting_blocks_and_restores_blas(monkeypatch):
-    begun, workers, search = [], set(), Slab.search
+    begun, search = [], Slab.search
 
     def interrupted(self, queries):
         begun.append(len(queries))
-        workers.add(threading.current_thread())
         if queries[0] == 0:
             signal.raise_signal(signal.SIGINT)
         else:
@@ -46,12 +46,13 @@ def test_ctrl_c_abandons_the_waiting_blocks_and_restores_blas(monkeypatch):
 
     monkeypatch.setattr(Slab, "search", interrupted)
     with threadpool_limits(2):
-        settings = blas_threads()
+        settings, threads = blas_threads(), threading.enumerate()
         with pytest.raises(KeyboardInterrupt):
             nearest_neighbors(ROWS, ROWS, 3)
         assert blas_threads() == settings
     assert sum(begun) < len(ROWS) / 2
-    assert not any(worker.is_alive() for worker in workers)
+    left = [t for t in threading.enumerate() if t not in threads]
+    assert all(isinstance(t, TMonitor) for t in left)  # the progress bars' own thread stays
 
 
 def test_ctrl_c_while_the_workers_start_leaves_no_work_running(monkeypatch):
